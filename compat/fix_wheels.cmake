@@ -1,0 +1,10 @@
+# The ROS wheels export an include folder that they do not ship, which CMake refuses.
+function(clear_missing_includes)
+  get_directory_property(imported IMPORTED_TARGETS)
+  foreach(target IN LISTS imported)
+    if(target MATCHES "__rosidl_generator_py$")
+      set_property(TARGET ${target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES "")
+    endif()
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL clear_missing_includes)

@@ -1,0 +1,74 @@
+"""The three nodes on a live camera."""
+
+from pathlib import Path
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+
+from launch import LaunchContext, LaunchDescription
+
+CONFIG = Path(__file__).parents[1] / "config"
+NODES = ("perception", "scene_graph", "context")
+CAMERAS = ("auto", "realsense", "zed", "oak", "orbbec", "usb_cam")
+SWITCH = ("true", "false")
+TOPICS = ("markers", "overlay")  # those in the RViz layout
+
+
+def start(context: LaunchContext) -> list[Node]:
+    given = context.launch_configurations
+    namespace, clock = (
+        "/" + given["namespace"].strip("/"),
+        {"use_sim_time": given["use_sim_time"] == "true"},
+    )
+    # An argument left empty must not override the parameter file.
+    camera = {name: given[name] for name in ("camera", "device", "preset", "model") if given[name]}
+    actions = [
+        Node(
+            package="ocl_ros",
+            executable=name,
+            name=name,
+            namespace=namespace,
+            parameters=[given["params_file"], clock | (camera if name == "perception" else {})],
+            respawn=given["respawn"] == "true",
+            respawn_delay=2.0,
+            output="screen",
+        )
+        for name in NODES
+    ]
+    if given["rviz"] == "true":
+        view = f"{namespace}/view".strip("/").replace("/", "_")
+        rviz = Node(
+            package="rviz2",
+            executable="rviz2",
+            arguments=["-d", str(CONFIG / "ocl.rviz"), "-f", view],
+            remappings=[(f"/ocl/{topic}", f"{namespace.rstrip('/')}/{topic}") for topic in TOPICS],
+            parameters=[clock],
+        )
+        actions.append(rviz)
+    return actions
+
+
+def generate_launch_description() -> LaunchDescription:
+    def argument(
+        name: str, default: str, about: str, choices: tuple[str, ...] | None = None
+    ) -> DeclareLaunchArgument:
+        return DeclareLaunchArgument(
+            name, default_value=default, description=about, choices=choices
+        )
+
+    return LaunchDescription(
+        [
+            argument(
+                "camera", "", "Whose default topics to use; auto if not given.", ("", *CAMERAS)
+            ),
+            argument("device", "", "auto, cpu or cuda."),
+            argument("preset", "", "fast, default or accurate."),
+            argument("model", "", "A file of head weights."),
+            argument("rviz", "false", "Open RViz.", SWITCH),
+            argument("namespace", "/ocl", "Of the nodes and their topics."),
+            argument("params_file", str(CONFIG / "params.yaml"), "The nodes' parameters."),
+            argument("respawn", "false", "Start a node again if it dies.", SWITCH),
+            argument("use_sim_time", "false", "Follow /clock.", SWITCH),
+            OpaqueFunction(function=start),
+        ]
+    )

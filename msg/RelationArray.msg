@@ -1,0 +1,3 @@
+std_msgs/Header header   # that of the scene graph that they describe
+uint32 epoch
+Relation[] relations

@@ -1,0 +1,21 @@
+# Everything that the scene graph needs from one image.
+std_msgs/Header header           # the image's
+uint32 width
+uint32 height
+string model_id
+Slot[] slots
+Distribution look                # the kind of room that the picture alone suggests
+bool repeated                    # the same picture as the one before
+
+float64[] intrinsics             # fx, fy, cx, cy, then the distortion; empty if not calibrated
+bool fisheye
+
+string frame                     # of all 3D values, z up; empty if there are none
+bool fixed                       # frame stands still; otherwise it is the camera's, turned upright
+geometry_msgs/Pose camera_pose   # in frame, at the stamp
+Box floor
+Box[] walls                      # each one's x axis points into the room
+
+uint16 coarse_width
+uint8[] coarse_owners            # the slot id of each coarse pixel, row by row
+float32[] coarse_depth           # the nearest metres in each; 0 is unknown; empty without depth

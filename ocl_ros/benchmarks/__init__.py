@@ -1,0 +1,1 @@
+"""Accuracy and speed, beside a peer in the same run."""

@@ -1,0 +1,61 @@
+"""Frame rate and memory on a recording."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from ocl_ros.benchmarks.contenders import Contender
+from ocl_ros.camera.recordings import open_recording
+from ocl_ros.values.configs import CameraConfig, PerceptionConfig
+from ocl_ros.values.errors import OclError
+
+_WARM_UP = 3
+
+
+def frame_rate(contender: Contender, recording: Path, frames: int) -> float:
+    """Over the first `frames`, from reading the first to the last result, after a warm-up."""
+    for count in (_WARM_UP, frames):
+        with open_recording(recording, CameraConfig()) as sources:
+            began = time.perf_counter()
+            done = contender.process(itertools.islice(sources, count))
+            seconds = time.perf_counter() - began
+    return done / seconds
+
+
+def peak_megabytes(recording: Path, config: PerceptionConfig) -> float:
+    """Of `ocl run` over the whole recording, in a process of its own."""
+    # Started by a small process, since Linux counts the parent's size at the fork as the child's.
+    watcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        command = [
+            sys.executable,
+            "-m",
+            "ocl_ros.cli.main",
+            "run",
+            os.fspath(recording),
+            "--out",
+            folder,
+        ]
+        command += [
+            "--device",
+            config.device,
+            "--model",
+            config.model,
+            "--threads",
+            str(config.threads),
+        ]
+        result = subprocess.run(
+            [sys.executable, "-c", watcher, *command], capture_output=True, check=False
+        )
+    if result.returncode:
+        raise OclError(f"`ocl run` failed on {recording}")
+    return int(result.stdout) / (1e6 if sys.platform == "darwin" else 1e3)

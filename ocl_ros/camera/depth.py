@@ -1,0 +1,69 @@
+"""Depth messages as metres along z, with 0 where nothing was measured."""
+
+from __future__ import annotations
+
+import struct
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ocl_ros.camera.images import decompress, encoding_of, is_compressed, raw_pixels
+from ocl_ros.values.errors import InputError
+from ocl_ros.values.geometry import Intrinsics, pixel_rays, transform
+
+DEPTH_ENCODINGS = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4", "64fc1": "f8"}
+_HEADER = struct.Struct("<iff")  # compressedDepth: a format code, then A and B of A / (q - B)
+_FARTHEST = 65.5  # metres; 65535 mm means "too far"
+_REGISTERED_WIDTH = 160  # all that lifting uses
+
+
+def decode_depth(message: Any) -> np.ndarray:
+    encoding = encoding_of(message)
+    if is_compressed(message):
+        pixels = _decompress_depth(message, encoding)
+    elif encoding in DEPTH_ENCODINGS:
+        pixels = raw_pixels(message, DEPTH_ENCODINGS[encoding], 1, message.height)[..., 0]
+    else:
+        raise InputError(f"{message.encoding!r} is not a depth encoding (16UC1, mono16, 32FC1)")
+    with np.errstate(invalid="ignore", over="ignore"):
+        metres = pixels.astype(np.float32) * np.float32(0.001 if pixels.dtype == np.uint16 else 1)
+        return np.where((metres > 0) & (metres < _FARTHEST), metres, np.float32(0))
+
+
+def _decompress_depth(message: Any, encoding: str) -> np.ndarray:
+    data, form = np.frombuffer(message.data, np.uint8), message.format.lower()
+    if "rvl" in form:
+        raise InputError(
+            "depth is compressed as RVL; set the driver's compressedDepth format to png"
+        )
+    headed = "compresseddepth" in form
+    pixels = decompress(data[_HEADER.size :] if headed else data, cv2.IMREAD_UNCHANGED)
+    if pixels.dtype != np.uint16 or pixels.ndim != 2:
+        raise InputError(f"depth as {message.format!r} has lost its range; use /compressedDepth")
+    if not headed or encoding != "32fc1":
+        return pixels
+    _, scale, shift = _HEADER.unpack(data[: _HEADER.size].tobytes())
+    with np.errstate(all="ignore"):
+        return np.where(pixels > 0, scale / (pixels.astype(np.float32) - shift), 0)
+
+
+def register(
+    depth: np.ndarray, source: Intrinsics, target: Intrinsics, pose: np.ndarray
+) -> np.ndarray:
+    """The depth that camera `target` would see; `pose` is that of `source` in its frame."""
+    width = min(_REGISTERED_WIDTH, target.width)
+    target = target.resized(width, max(1, round(width * target.height / target.width)))
+    # Sampled more finely than the target, so that no gaps open.
+    scale = min(1.5 * target.fx / source.fx, depth.shape[1] / source.width)
+    source = source.resized(
+        max(1, round(source.width * scale)), max(1, round(source.height * scale))
+    )
+    depth = cv2.resize(depth, (source.width, source.height), interpolation=cv2.INTER_NEAREST_EXACT)
+    points = transform(pose, pixel_rays(source)[depth > 0] * depth[depth > 0, None])
+    points = points[np.argsort(-points[:, 2])]  # the nearest is written last
+    x, y = np.rint(target.project(points)).astype(int).T
+    seen = (x >= 0) & (x < target.width) & (y >= 0) & (y < target.height) & (points[:, 2] > 0)
+    registered = np.zeros((target.height, target.width), np.float32)
+    registered[y[seen], x[seen]] = points[seen, 2]
+    return registered

@@ -1,0 +1,172 @@
+"""`ocl bench`. docs/benchmarks.md gives each method."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ocl_ros.cli import console, live, offline
+from ocl_ros.cli.console import PERCEPTION, prepare_model, say
+from ocl_ros.values.configs import PerceptionConfig
+
+app = typer.Typer()
+Recording = Annotated[
+    Path | None, typer.Option("--bag", help="The frames to time. Default: a rendered tour.")
+]
+Frames = Annotated[int, typer.Option(min=1, help="The most frames to time.")]
+Split = Annotated[Path, typer.Argument(help="COCO-format JSON beside a folder of the same name.")]
+
+
+def show(title: str, rows: Mapping[str, Mapping[str, float]]) -> None:
+    """As a Markdown table."""
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+
+    def cell(value: float | None) -> str:
+        return "" if value is None else str(value) if isinstance(value, int) else f"{value:.1f}"
+
+    lines = [
+        [title, *columns],
+        *([name, *(cell(row.get(c)) for c in columns)] for name, row in rows.items()),
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    for line in lines:
+        typer.echo("| " + " | ".join(map(str.ljust, line, widths)) + " |")
+
+
+@contextmanager
+def _recording(bag: Path | None) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        if bag is None:
+            offline.sim("boardroom", Path(folder, "tour"), frames=120)
+        yield bag or Path(folder, "tour")
+
+
+def _config(
+    model: str, *, preset: str = PERCEPTION.preset, device: str = "cpu", threads: int = 0
+) -> PerceptionConfig:
+    prepare_model(model)
+    return PerceptionConfig(device, preset, model, threads)
+
+
+def _compare(
+    config: PerceptionConfig,
+    bag: Path | None,
+    frames: int,
+    boxes: Path | None,
+    only: tuple[str, ...],
+) -> None:
+    from ocl_ros.benchmarks.contenders import PEER, contenders
+    from ocl_ros.benchmarks.photos import furniture_accuracy
+    from ocl_ros.benchmarks.speed import frame_rate, peak_megabytes
+
+    rows: dict[str, dict[str, float]] = {}
+    with _recording(bag) as recording:
+        for name, build in contenders(config).items():
+            if only and name not in (PEER, *only):
+                continue
+            say(f"Measuring {name}")
+            contender = build()
+            rows[name] = {"frames/s": frame_rate(contender, recording, frames)}
+            rows[name]["x DETR"] = rows[name]["frames/s"] / rows[PEER]["frames/s"]
+            if boxes:
+                rows[name] |= furniture_accuracy(contender, boxes)
+        rows["default"]["peak MB"] = round(peak_megabytes(recording, config))
+    show("", rows)
+
+
+@app.callback(invoke_without_command=True)
+def everything(
+    context: typer.Context,
+    boxes: Annotated[
+        Path | None, typer.Option(help="COCO-format photos, for furniture AP50.")
+    ] = None,
+    bag: Recording = None,
+    frames: Frames = 120,
+    model: console.Model = PERCEPTION.model,
+    threads: console.Threads = PERCEPTION.threads,
+) -> None:
+    """Accuracy beside speed on the CPU: each preset, DETR, and our network with parts taken away."""
+    if context.invoked_subcommand is None:
+        _compare(_config(model, threads=threads), bag, frames, boxes, ())
+
+
+@app.command()
+def speed(
+    bag: Recording = None,
+    frames: Frames = 120,
+    device: console.Device = "cpu",
+    model: console.Model = PERCEPTION.model,
+    threads: console.Threads = PERCEPTION.threads,
+) -> None:
+    """The whole pipeline's frame rate and memory, beside DETR-ResNet-50 on the CPU."""
+    _compare(_config(model, device=device, threads=threads), bag, frames, None, ("default",))
+
+
+@app.command()
+def masks(
+    split: Split,
+    min_score: console.MinScore = PERCEPTION.min_score,
+    preset: console.Preset = PERCEPTION.preset,
+    model: console.Model = PERCEPTION.model,
+) -> None:
+    """FG-ARI and mBO, and how many things of untaught classes are found as `unknown`."""
+    from ocl_ros.benchmarks.contenders import Ours
+    from ocl_ros.benchmarks.photos import mask_accuracy
+
+    show("", {preset: mask_accuracy(Ours(_config(model, preset=preset)), split, min_score)})
+
+
+@app.command()
+def classes(
+    splits: Annotated[list[Path], typer.Argument(help="COCO-format files.")],
+    preset: console.Preset = PERCEPTION.preset,
+    model: console.Model = PERCEPTION.model,
+) -> None:
+    """AP50 label by label."""
+    from ocl_ros.benchmarks.contenders import Ours
+    from ocl_ros.benchmarks.photos import class_accuracy
+
+    show("label", class_accuracy(Ours(_config(model, preset=preset)), splits))
+
+
+@app.command()
+def maps(
+    rooms: Annotated[int, typer.Option(min=1, help="Of each kind.")] = 2,
+    seed: Annotated[int, typer.Option(min=0, help="Of the first room.")] = 1000,
+    frames: Annotated[int, typer.Option(min=1, help="In each tour.")] = 90,
+    preset: console.Preset = PERCEPTION.preset,
+    model: console.Model = PERCEPTION.model,
+) -> None:
+    """Seats and tables in the maps of simulated rooms, against the truth."""
+    from ocl_ros.benchmarks.maps import map_accuracy
+    from ocl_ros.pipeline import Pipeline
+
+    pipeline = Pipeline(_config(model, preset=preset, device="auto"))
+    show("room", map_accuracy(pipeline, rooms=rooms, seed=seed, frames=frames))
+
+
+@app.command("live")
+def over_topics(
+    bag: Recording = None,
+    preset: console.Preset = PERCEPTION.preset,
+    device: console.Device = "cpu",
+    model: console.Model = PERCEPTION.model,
+    threads: console.Threads = PERCEPTION.threads,
+) -> None:
+    """The three nodes on a bag played at 30 Hz, beside the same bag offline."""
+    live.require_ros()
+    live.stay_on_this_machine()
+    from ocl_ros.benchmarks.contenders import Ours
+    from ocl_ros.benchmarks.live import live_figures
+    from ocl_ros.benchmarks.speed import frame_rate
+
+    config = _config(model, preset=preset, device=device, threads=threads)
+    with _recording(bag) as recording:
+        rate, figures = frame_rate(Ours(config), recording, 10_000), live_figures(recording, config)
+    figures["% of offline"] = 100 * figures["frames/s"] / rate
+    figures["p95 age, offline frame times"] = figures["p95 age, ms"] * rate / 1000
+    show("", {"offline": {"frames/s": rate}, "live": figures})

@@ -1,0 +1,41 @@
+"""The `ocl` command."""
+
+import sys
+
+import typer
+
+from ocl_ros.cli import bench, live, offline, train
+from ocl_ros.cli.console import say
+from ocl_ros.values.errors import OclError
+
+_TRAINING_EXTRAS = ("pycocotools", "sklearn", "transformers")
+
+app = typer.Typer(
+    help="What is in a room, how things relate, and what kind of room it is.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(offline.app)
+app.add_typer(live.app)
+app.add_typer(train.app, name="train")
+app.add_typer(bench.app, name="bench")
+
+
+def main() -> None:
+    try:
+        app(prog_name="ocl")
+    except OclError as error:
+        reason = str(error)
+    except OSError as error:
+        reason = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAINING_EXTRAS:
+            raise
+        reason = f"this needs {error.name}: pip install transformers pycocotools scikit-learn"
+    say(f"ocl: {reason}")
+    sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""`ocl train`: rebuilds the shipped weights, or makes your own."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ocl_ros.values.errors import InputError
+
+app = typer.Typer(help="Label photos, and train the head or the room memory.", no_args_is_help=True)
+OutFile = Annotated[Path, typer.Option(help="The file to write.")]
+Steps = Annotated[int, typer.Option(min=1, help="Training steps.")]
+
+
+@app.command()
+def label(
+    source: Annotated[
+        Path, typer.Argument(help="A folder of photos, or COCO-format JSON beside one.")
+    ],
+    out: OutFile,
+    masks: Annotated[bool, typer.Option(help="Outline each box with Segment Anything.")] = True,
+    partial: Annotated[bool, typer.Option(help="The given labels miss some objects.")] = False,
+) -> None:
+    """Add DETR's boxes to a set of photos, as model-labelled COCO-format JSON."""
+    from ocl_ros.training.labelling import label_photos
+
+    label_photos(source, out, masks=masks, partial=partial)
+
+
+@app.command()
+def render(out: OutFile, rooms: Annotated[int, typer.Option(min=1)] = 500) -> None:
+    """Render simulated rooms as a labelled set of photos."""
+    from ocl_ros.training.renders import render_photos
+
+    render_photos(out, rooms=rooms)
+
+
+@app.command()
+def head(
+    sets: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SET.json[=VIEWS]...",
+            help="COCO-format files, and the views to take of each photo.",
+        ),
+    ],
+    out: OutFile,
+    work: Annotated[Path, typer.Option(help="Keeps features (0.5 MB a view) and the checkpoint.")],
+    steps: Steps = 8000,
+    rate: Annotated[float, typer.Option(min=0, help="The peak learning rate.")] = 2e-3,
+    start: Annotated[Path | None, typer.Option(help="A head to go on from.")] = None,
+) -> None:
+    """Train the perception head. The same command again resumes it."""
+    from ocl_ros.training.head import train_head
+    from ocl_ros.training.trainer import Schedule
+
+    try:
+        views = {
+            Path(name): float(count or 4) for name, _, count in (s.partition("=") for s in sets)
+        }
+    except ValueError as error:
+        raise InputError(f"VIEWS must be a number: {error}") from error
+    train_head(views, out, work=work, schedule=Schedule(steps, rate), start=start)
+
+
+@app.command()
+def memory(
+    layouts: Annotated[Path, typer.Argument(help="Gzipped JSON lines of room layouts.")],
+    out: OutFile,
+    steps: Steps = 300,
+) -> None:
+    """Build the context's memory of rooms."""
+    from ocl_ros.training.memory import train_memory
+
+    train_memory(layouts, out, steps=steps)

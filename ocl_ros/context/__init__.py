@@ -1,0 +1,1 @@
+"""A SceneGraph to a WorldModel, by ACT-R."""

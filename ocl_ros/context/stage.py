@@ -1,0 +1,84 @@
+"""The context: a SceneGraph in; relations, the kind of room and a WorldModel out."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ocl_ros.context.expectations import expected_labels, expected_objects, lifts
+from ocl_ros.context.gist import LAYOUT, gist
+from ocl_ros.context.memory import SHIPPED_MEMORY, Memory
+from ocl_ros.context.productions import RoomModel
+from ocl_ros.relations.social import social_relations
+from ocl_ros.relations.spatial import spatial_relations
+from ocl_ros.values.configs import ContextConfig
+from ocl_ros.values.frame import SECOND
+from ocl_ros.values.labels import UNKNOWN, Distribution, best
+from ocl_ros.values.scene import Relation, SceneClass, SceneGraph
+from ocl_ros.values.seating import Seating
+from ocl_ros.values.world_model import WorldModel
+
+_LOOK_WEIGHT = 1.5  # the source activation of the pictures' own verdict
+_TELLING_LOOK = 0.6  # with no object in the scene, a look must be this sure of a room
+
+
+@dataclass(frozen=True)
+class Understanding:
+    relations: tuple[Relation, ...]
+    scene_class: SceneClass
+    world: WorldModel
+
+
+class Context:
+    def __init__(self, config: ContextConfig) -> None:
+        self.config = config
+        self._memory = Memory.load(
+            Path(config.memory).expanduser() if config.memory else SHIPPED_MEMORY
+        )
+        self._model = RoomModel()
+
+    def __call__(self, scene: SceneGraph) -> Understanding:
+        memory, objects = self._memory, scene.of_kind("object")
+        seating = Seating.of(objects)
+        cue = memory.cue(gist(objects, seating))
+        spread = {room: _LOOK_WEIGHT * math.log(p + 0.005) for room, p in scene.look.items()}
+
+        @cache
+        def blend() -> tuple[Distribution, np.ndarray]:
+            return memory.blend(memory.activations(cue, spread))
+
+        counted = [n for n, slot in enumerate(memory.slots) if slot not in LAYOUT and cue[n] >= 0.3]
+        looks_like, sureness = best(scene.look)
+        blank = not counted and (looks_like == UNKNOWN or sureness < _TELLING_LOOK)
+        decision = self._model.decide(lambda: blend()[0], blank=blank)
+        scene_class, labels = SceneClass({UNKNOWN: 1.0}), {}
+        if decision.room != UNKNOWN:
+            rooms, chances = blend()
+            lift = lifts(memory, chances)
+            telling = sorted(
+                (n for n in counted if lift[n] > 0.5), key=lambda n: -lift[n] * min(cue[n], 1)
+            )
+            evidence = [f"{memory.slots[n]} x{max(round(cue[n]), 1)}" for n in telling[:4]]
+            evidence += [f"looks like {looks_like}"] * (looks_like == decision.room)
+            scene_class, labels = (
+                SceneClass(rooms, tuple(evidence)),
+                dict(expected_labels(memory, lift)),
+            )
+
+        expected = expected_objects(scene, objects)
+        world = WorldModel(
+            stamp=scene.stamp,
+            expiry=scene.stamp + round(self.config.expiry * SECOND),
+            frame=scene.frame,
+            epoch=scene.epoch,
+            labels=labels,
+            objects=expected,
+            look_at=expected[0].extent.centre if decision.look and expected else None,
+        )
+        return Understanding(
+            (*spatial_relations(objects), *social_relations(seating)), scene_class, world
+        )

@@ -1,0 +1,65 @@
+"""Room > group > object > part."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import networkx as nx
+import numpy as np
+
+from ocl_ros.graph.shapes import fit_box
+from ocl_ros.values.geometry import Box
+from ocl_ros.values.labels import UNKNOWN
+from ocl_ros.values.scene import CONTAINS, Node, Relation
+from ocl_ros.values.seating import Seating
+
+_ABREAST = 1.0  # metres between neighbours in a row
+
+
+def find_groups(objects: Sequence[Node]) -> list[tuple[str, list[Node]]]:
+    """A table with its seats, or seats side by side in a row, or facing each other in a circle."""
+    seating, groups = Seating.of(objects), []
+    for index in np.unique(seating.table_of[seating.table_of >= 0]):
+        seats = [seating.seats[n] for n in np.flatnonzero(seating.table_of == index)]
+        groups.append(("table_group", [seating.tables[index], *seats]))
+    free = seating.table_of < 0
+    abreast = (seating.alignment > 0.8) & (seating.distances < _ABREAST)
+    for label, linked in (("row", abreast), ("circle", seating.mutual)):
+        links = nx.Graph(seating.pairs[linked & free[seating.pairs].all(1)].tolist())
+        for members in map(sorted, nx.connected_components(links)):
+            free[members] = False
+            groups.append((label, [seating.seats[n] for n in members]))
+    return groups
+
+
+class Hierarchy:
+    """A group or a part keeps its id for as long as its first member does."""
+
+    def __init__(self, ids: Iterator[int]) -> None:
+        self._ids, self._room = ids, next(ids)
+        self._known: dict[tuple[str, int], int] = {}
+
+    def __call__(
+        self,
+        objects: Sequence[Node],
+        parts: Mapping[int, Mapping[str, Box]],
+        regions: Sequence[Node],
+    ) -> tuple[tuple[Node, ...], tuple[Relation, ...]]:
+        before, self._known = self._known, {}
+
+        def lasting(label: str, anchor: Node) -> int:
+            self._known[label, anchor.id] = before.get((label, anchor.id)) or next(self._ids)
+            return self._known[label, anchor.id]
+
+        nodes = [Node(self._room, "room", UNKNOWN, 0.0), *regions, *objects]
+        parents = {node.id: self._room for node in nodes[1:]}
+        for label, members in find_groups(objects):
+            extent = fit_box(np.vstack([m.extent.corners() for m in members if m.extent]))
+            score = float(np.mean([member.score for member in members]))
+            nodes.append(Node(lasting(label, members[0]), "group", label, score, extent=extent))
+            parents |= {nodes[-1].id: self._room} | {member.id: nodes[-1].id for member in members}
+        for whole in objects:
+            for label, box in parts.get(whole.id, {}).items():
+                nodes.append(Node(lasting(label, whole), "part", label, whole.score, extent=box))
+                parents[nodes[-1].id] = whole.id
+        return tuple(nodes), tuple(Relation(CONTAINS, (parent, n)) for n, parent in parents.items())

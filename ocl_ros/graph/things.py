@@ -1,0 +1,106 @@
+"""The evidence for one object."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ocl_ros.graph.shapes import Shape
+from ocl_ros.graph.surface import Surface
+from ocl_ros.values.labels import Distribution, best
+from ocl_ros.values.slots import Slot
+
+_MEMORY = 60.0  # chances to be seen, beyond which old ones fade
+
+
+@dataclass(eq=False)
+class Thing:
+    id: int
+    raw: dict[str, float] = field(default_factory=dict)  # summed scores
+    primed: dict[str, float] = field(default_factory=dict)
+    support: float = 0.0  # summed raw scores of its sightings
+    chances: float = 0.0  # frames that showed it, or should have
+    confirmed: bool = False
+    surface: Surface | None = None
+    measured: bool = False
+    error: float = np.inf  # of its best sighting
+    sight: np.ndarray = field(default_factory=lambda: np.zeros(2))  # summed directions of view
+    shape: Shape | None = None
+    track: tuple[str, int] = ("", 0)  # camera and track
+    slot: Slot | None = None  # in that camera's latest frame
+    stamp: int = 0
+    time: float = 0.0  # of the last sighting, by the data's clock
+    vacant: int = 0  # frames in a row that have seen through its place
+
+    @property
+    def label(self) -> str:
+        return best(self.raw)[0]
+
+    @property
+    def confidence(self) -> float:
+        return min(self.support / max(self.chances, 1e-9), 1.0)
+
+    def count(self, support: float, chances: float) -> None:
+        fade = _MEMORY / max(self.chances + chances, _MEMORY)
+        self.support, self.chances = (
+            (self.support + support) * fade,
+            (self.chances + chances) * fade,
+        )
+
+    def witness(self, slot: Slot) -> None:
+        """Only the raw scores say that it exists; a confident sighting says most about what it is."""
+        weight = best(slot.raw)[1]
+        _add(self.raw, slot.raw, weight)
+        _add(self.primed, slot.primed, weight)
+        self.count(weight, 1)
+
+    def locate(self, slot: Slot, eye: np.ndarray, *, afresh: bool) -> None:
+        """Depth overrules what was inferred without it."""
+        if not len(slot.points) or (self.measured and not slot.measured and not afresh):
+            return
+        if afresh or self.surface is None or slot.measured > self.measured:
+            self.surface, self.measured, self.error = (
+                Surface(slot.points),
+                slot.measured,
+                slot.error,
+            )
+            self.sight = np.zeros(2)
+        else:
+            self.surface.add(slot.points, np.ones(len(slot.points)))
+        towards = (slot.points.mean(0) - eye)[:2]
+        self.sight += towards / (np.linalg.norm(towards) + 1e-9)
+        self.error = min(self.error, slot.error)
+
+    def absorb(self, other: Thing) -> None:
+        _add(self.raw, other.raw, 1)
+        _add(self.primed, other.primed, 1)
+        # A frame that gave the sighting to one of them counted as a miss for the other.
+        self.count(other.support, max(other.chances - self.chances, other.support))
+        self.confirmed |= other.confirmed
+        self.sight += other.sight
+        if other.measured > self.measured:
+            self.surface, self.measured = other.surface, True
+        elif self.surface and other.surface and other.measured == self.measured:
+            self.surface.absorb(other.surface)
+        self.error = min(self.error, other.error)
+        if other.time > self.time:
+            self.track, self.slot, self.stamp, self.time = (
+                other.track,
+                other.slot,
+                other.stamp,
+                other.time,
+            )
+
+
+def _add(sums: dict[str, float], scores: Distribution, weight: float) -> None:
+    for label, score in scores.items():
+        sums[label] = sums.get(label, 0.0) + weight * score
+
+
+def shares(sums: dict[str, float]) -> Distribution:
+    """The leading labels, as parts of one."""
+    leading = Counter(sums).most_common(5)
+    total = sum(score for _, score in leading) + 1e-12
+    return {label: score / total for label, score in leading}

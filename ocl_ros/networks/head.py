@@ -1,0 +1,186 @@
+"""The trained part of perception: backbone features in, slots out."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ocl_ros.networks import backbone
+from ocl_ros.networks.boxes import (
+    area,
+    beyond,
+    cell_centres,
+    centres,
+    intersection,
+    iou,
+    sides,
+    take,
+)
+from ocl_ros.networks.seeds import Proposals, Proposer, choose_seeds
+from ocl_ros.networks.slot_attention import SlotAttention, mlp
+from ocl_ros.values.folders import replacing
+from ocl_ros.values.weights import MASK_ZOOM, ModelCard
+
+WIDTH = 192
+ITERATIONS = 2
+_BACKGROUND_SLOTS = 2
+_PIXEL_WIDTH = 24
+_RIVAL_HEADS = 4
+_SURE = 1.5
+
+
+class Binding(NamedTuple):
+    """The object slots of a batch. Boxes are in patches."""
+
+    seeds: Tensor  # (b, k) the patch that each grew from
+    slots: Tensor  # (b, k, d)
+    logits: Tensor  # (b, k, labels)
+    boxes: Tensor  # (b, k, 4)
+    attention: Tensor  # (b, k, n) log shares of each patch
+
+
+class Rivals(nn.Module):
+    """Attention between slots, steered by overlap, so that one thing is claimed once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.qkv = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 3 * WIDTH))
+        self.steer = nn.Sequential(nn.Linear(4, 16), nn.ReLU(), nn.Linear(16, _RIVAL_HEADS))
+        self.out = nn.Linear(WIDTH + 4 * _RIVAL_HEADS, WIDTH)
+        self.mlp = mlp(WIDTH, 2 * WIDTH, WIDTH)
+
+    def forward(self, slots: Tensor, boxes: Tensor, scores: Tensor) -> Tensor:
+        own, other = boxes[:, :, None], boxes[:, None]
+        shared, lead = intersection(own, other), scores[:, None] - scores[:, :, None]
+        pairs = [iou(own, other), shared / area(own), shared / area(other), (8 * lead).tanh()]
+        overlap = 3 * torch.stack(pairs, -1).to(slots.dtype)
+        split = self.qkv(slots).unflatten(-1, (3, _RIVAL_HEADS, -1)).permute(2, 0, 3, 1, 4)
+        query, key, value = split.unbind(0)
+        logits = query @ key.transpose(2, 3) / math.sqrt(WIDTH / _RIVAL_HEADS)
+        weights = (logits + 2 * self.steer(overlap).permute(0, 3, 1, 2)).softmax(-1).transpose(1, 2)
+        heard = (weights.transpose(1, 2) @ value).transpose(1, 2).flatten(2)
+        slots = slots + self.out(torch.cat([heard, (weights @ overlap).flatten(2)], -1))
+        return slots + self.mlp(slots)
+
+
+class Masker(nn.Module):
+    """Sharpens each slot's share of the patches into a mask, by the picture's own colours."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.unfold = nn.Linear(WIDTH, 4 * _PIXEL_WIDTH)
+        self.colour = nn.Conv2d(3, _PIXEL_WIDTH, 3, padding=1)
+        self.blend = nn.Conv2d(_PIXEL_WIDTH, _PIXEL_WIDTH, 3, padding=1)
+        self.query = mlp(WIDTH, WIDTH, _PIXEL_WIDTH + 1)
+
+    def forward(
+        self, tokens: Tensor, guide: Tensor, slots: Tensor, boxes: Tensor, attention: Tensor
+    ) -> Tensor:
+        """Logits (b, k, height, width) at the guide picture's size."""
+        batch, height, width = guide.shape[:3]
+        grid = (height // MASK_ZOOM, width // MASK_ZOOM)
+        coarse = self.unfold(tokens).reshape(batch, *grid, -1).permute(0, 3, 1, 2)
+        coarse = _enlarge(functional.pixel_shuffle(coarse, 2), MASK_ZOOM // 2)
+        colour = self.colour(guide.permute(0, 3, 1, 2).to(coarse.dtype) / 48 - 2.5)
+        pixels = self.blend((coarse + colour).relu())
+        query = self.query(slots)
+        detail = (query[..., 1:] @ pixels.flatten(2)).reshape(batch, -1, height, width)
+        share = 0.7 * attention.clamp(min=-6) + 1.5 + query[..., :1]
+        rows, columns = beyond(boxes, height, width, zoom=MASK_ZOOM)
+        share = _enlarge(share.reshape(batch, -1, *grid), MASK_ZOOM)
+        return detail.float() + share - 3 * rows.relu() - 3 * columns.relu()
+
+
+def _enlarge(grid: Tensor, zoom: int) -> Tensor:
+    return functional.interpolate(grid, scale_factor=float(zoom), mode="bilinear")
+
+
+class Head(nn.Module):
+    calibration: Tensor
+
+    def __init__(self, card: ModelCard) -> None:
+        super().__init__()
+        self.card, self.iterations = card, ITERATIONS
+        self.propose = Proposer(WIDTH, len(card.labels))
+        self.extent = nn.Linear(3, WIDTH)
+        self.background = nn.Parameter(torch.randn(1, _BACKGROUND_SLOTS, WIDTH))
+        self.slot_attention = SlotAttention(WIDTH)
+        self.spread = nn.Linear(5, WIDTH)
+        self.rivals = Rivals()
+        self.correct = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, len(card.labels) + 4))
+        self.mask = Masker()
+        self.room = nn.Linear(backbone.WIDTH, len(card.rooms))
+        self.register_buffer("calibration", torch.tensor([1.0, 0.0]))  # the logits' gain and shift
+        for parameter in self.correct[1].parameters():
+            nn.init.zeros_(parameter)
+
+    def forward(
+        self, features: Tensor, summary: Tensor, guide: Tensor, hints: Tensor
+    ) -> tuple[Tensor, ...]:
+        """The fields of `values.weights.Prediction`. Hints and boxes are in patches."""
+        proposals = self.propose(features)
+        bound = self.bind(proposals, hints, features.shape[1], features.shape[2])
+        masks = self.mask(proposals.tokens, guide, bound.slots, bound.boxes, bound.attention)
+        scores = (bound.logits * self.calibration[0] + self.calibration[1]).sigmoid()
+        latents = functional.normalize(bound.slots.float(), dim=-1)
+        look = self.room(summary).float().softmax(-1)
+        return scores, bound.boxes, *_winners(masks, scores.amax(-1)), latents, look
+
+    def bind(self, proposals: Proposals, hints: Tensor, rows: int, columns: int) -> Binding:
+        seeds = choose_seeds(proposals, hints)
+        logits, boxes = take(proposals.logits, seeds), take(proposals.boxes, seeds).detach()
+        scores, tokens = logits.detach().amax(-1, keepdim=True).sigmoid(), proposals.tokens
+        extent = torch.cat([sides(boxes).log(), 3 * scores], -1).to(tokens.dtype)
+        slots = take(tokens, seeds) + self.extent(extent)
+        slots = torch.cat([slots, self.background.expand(slots.shape[0], -1, -1)], 1)
+
+        # A slot starts with a claim on its seed's box, as strong as the seed.
+        above, beside = beyond(boxes, rows, columns)
+        prior = 2 * (scores + 0.02).log() + 3 - 2 * (above.relu() + beside.relu()).flatten(2)
+        prior = functional.pad(prior, (0, 0, 0, _BACKGROUND_SLOTS))
+        slots, attention = self.slot_attention(tokens, slots, prior, self.iterations)
+        slots, attention = slots[:, :-_BACKGROUND_SLOTS], attention[:, :-_BACKGROUND_SLOTS]
+
+        moments = _moments(attention.exp(), boxes, cell_centres(rows, columns, boxes.device))
+        slots = self.rivals(slots + self.spread(moments.to(slots.dtype)), boxes, scores[..., 0])
+        change = self.correct(slots).float()
+        boxes = boxes + 0.2 * change[..., :4] * torch.cat([sides(boxes)] * 2, -1)
+        return Binding(seeds, slots, logits + change[..., 4:], boxes, attention)
+
+    def save(self, path: Path) -> None:
+        weights = {name: tensor.half().contiguous() for name, tensor in self.state_dict().items()}
+        with replacing(path) as scratch:
+            save_file(weights, scratch, self.card.metadata())
+
+    @classmethod
+    def load(cls, path: Path) -> Head:
+        head = cls(ModelCard.read(path))
+        head.load_state_dict(load_file(path))
+        return head.eval()
+
+
+def _winners(masks: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
+    """The slot that takes each pixel, from 1, and by what margin over any rival and over none."""
+    masks = masks.permute(0, 2, 3, 1)
+    # Among slots that are all sure of a pixel, the likelier object takes it.
+    claims = torch.minimum(masks, 0.25 * masks + (_SURE + (scores + 1e-3).log())[:, None, None])
+    first, winner = claims.max(-1)
+    second = claims.scatter(-1, winner[..., None], 0.0).amax(-1)
+    return ((winner + 1) * (first > 0)).to(torch.uint8), (first - second).abs()
+
+
+def _moments(attention: Tensor, boxes: Tensor, places: Tensor) -> Tensor:
+    """The middle, spread and amount of what each slot won, relative to its seed's box."""
+    with torch.autocast(attention.device.type, enabled=False):
+        mass = attention.sum(-1, keepdim=True) + 1e-3
+        mean = attention @ places / mass
+        spread = ((attention @ places**2 / mass - mean**2).relu() + 0.08).sqrt()
+    size = sides(boxes) + 0.5
+    relative = [4 * (mean - centres(boxes)) / size, 2 * (3.5 * spread / size).log()]
+    return torch.cat([*relative, 2 * mass / (area(boxes)[..., None] + 1)], -1).clamp(-3, 3)

@@ -1,0 +1,172 @@
+"""What the three nodes share: the lifecycle, parameters, publishing and diagnostics."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, ClassVar
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from ocl_ros.nodes.parameters import S, config_from, declare
+from ocl_ros.values.configs import NODE_CONFIGS
+from ocl_ros.values.errors import OclError
+from ocl_ros.wire.building import Fields, live_message
+from ocl_ros.wire.common import header_fields
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+STATIC_TF = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_STALE = 3.0  # seconds with no result
+
+
+class StageNode(LifecycleNode):
+    """Configuring builds the stage and its publishers; activating subscribes to its inputs."""
+
+    OUTPUTS: ClassVar[dict[str, tuple[Any, Any]]]  # topic: message class and QoS
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._configs = NODE_CONFIGS[name]
+        self.failure = ""  # why configuring failed
+        self._outputs: dict[str, Any] = {}
+        self._undo: list[Callable[[], object]] = []  # what deactivating releases
+        self._results, self._last_result, self._last_report = 0, 0.0, time.monotonic()
+        self._said: set[str] = set()
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)  # ticks while /clock is paused
+        for config in self._configs:
+            declare(self, config)
+        self.add_on_set_parameters_callback(self._check_parameters)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+
+    def acquire(self) -> None:
+        """Builds the stage."""
+        raise NotImplementedError
+
+    def connect(self) -> None:
+        """Starts its inputs, with `listen`, `serve`, `every` and `until_inactive`."""
+        raise NotImplementedError
+
+    def waiting_for(self) -> str:
+        raise NotImplementedError
+
+    def health(self) -> tuple[list[str], dict[str, str]]:
+        """Present warnings, and figures for the diagnostics."""
+        return [], {}
+
+    def retune(self, values: dict[str, Any]) -> None:
+        """Takes all parameters after a live one has changed."""
+
+    def on_configure(self, _: Any) -> TransitionCallbackReturn:
+        try:
+            self.acquire()
+        except (OclError, OSError) as error:
+            self.failure = str(error)
+            self.get_logger().error(self.failure)
+            return TransitionCallbackReturn.FAILURE
+        self._outputs = {
+            t: self.create_publisher(kind, t, qos) for t, (kind, qos) in self.OUTPUTS.items()
+        }
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, _: Any) -> TransitionCallbackReturn:
+        self._last_result, self._results = time.monotonic(), 0
+        self.connect()
+        self.every(1.0, self._report)
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, _: Any) -> TransitionCallbackReturn:
+        while self._undo:
+            self._undo.pop()()
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, _: Any) -> TransitionCallbackReturn:
+        while self._outputs:
+            self.destroy_publisher(self._outputs.popitem()[1])
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
+        self.on_deactivate(state)
+        return self.on_cleanup(state)
+
+    def until_inactive(self, undo: Callable[[], object]) -> None:
+        self._undo.append(undo)
+
+    def listen(self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any) -> None:
+        subscription = self.create_subscription(kind, topic, callback, qos)
+        self.until_inactive(lambda: self.destroy_subscription(subscription))
+
+    def serve(self, kind: Any, name: str, handler: Callable[[Any], str]) -> None:
+        """The handler's text, or its error, is the answer's `message`."""
+
+        def answer(request: Any, response: Any) -> Any:
+            try:
+                response.message, response.success = handler(request), True
+            except (OclError, OSError) as error:
+                response.message = str(error)
+            return response
+
+        service = self.create_service(kind, name, answer)
+        self.until_inactive(lambda: self.destroy_service(service))
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> None:
+        timer = self.create_timer(seconds, callback, clock=self._steady)
+        self.until_inactive(lambda: self.destroy_timer(timer))
+
+    def config(self, kind: type[S]) -> S:
+        return config_from(kind, self._values())
+
+    def wanted(self, topic: str) -> bool:
+        return bool(self._outputs[topic].get_subscription_count())
+
+    def send(self, topic: str, message: Fields) -> None:
+        self._outputs[topic].publish(live_message(self.OUTPUTS[topic][0], message))
+
+    def count_result(self) -> None:
+        self._results, self._last_result = self._results + 1, time.monotonic()
+
+    def _values(self) -> dict[str, Any]:
+        return {s.name: self.get_parameter(s.name).value for c in self._configs for s in fields(c)}
+
+    def _check_parameters(self, parameters: list[Any]) -> SetParametersResult:
+        changes = {parameter.name: parameter.value for parameter in parameters}
+        fixed = [
+            s.name
+            for c in self._configs
+            for s in fields(c)
+            if s.name in changes and not s.metadata["live"]
+        ]
+        if fixed and self._outputs:
+            return SetParametersResult(reason=f"{fixed[0]} can be set only before configuring")
+        try:
+            for config in self._configs:
+                config_from(config, self._values() | changes)
+        except OclError as error:
+            return SetParametersResult(reason=str(error))
+        if self._outputs:
+            self.retune(self._values() | changes)
+        return SetParametersResult(successful=True)
+
+    def _report(self) -> None:
+        now, (warnings, values) = time.monotonic(), self.health()
+        level = DiagnosticStatus.WARN if warnings else DiagnosticStatus.OK
+        if now - self._last_result > _STALE:
+            level, warnings = DiagnosticStatus.STALE, [f"waiting for {self.waiting_for()}"]
+        for warning in sorted(set(warnings) - self._said):
+            self.get_logger().warning(warning)
+        values["rate"] = f"{self._results / (now - self._last_report):.1f}"
+        self._said, self._results, self._last_report = set(warnings), 0, now
+        status = {
+            "level": level,
+            "name": self.get_fully_qualified_name(),
+            "message": "; ".join(warnings) or "running",
+            "values": [{"key": key, "value": value} for key, value in values.items()],
+        }
+        header = header_fields(self.get_clock().now().nanoseconds, "")
+        self._diagnostics.publish(
+            live_message(DiagnosticArray, {"header": header, "status": [status]})
+        )

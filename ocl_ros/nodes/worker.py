@@ -1,0 +1,49 @@
+"""A thread that always takes the newest item, so that a slow consumer never falls behind."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class NewestWins(Generic[T]):
+    def __init__(self, work: Callable[[T], None], *, threads: int = 1) -> None:
+        self.dropped = 0
+        self.crash: Exception | None = None  # raised by the next `put`, so that it is not silent
+        self._work, self._open = work, True
+        self._waiting: T | None = None
+        self._changed = threading.Condition()
+        self._threads = [threading.Thread(target=self._run, daemon=True) for _ in range(threads)]
+        for thread in self._threads:
+            thread.start()
+
+    def put(self, item: T) -> None:
+        if self.crash:
+            raise self.crash
+        with self._changed:
+            self.dropped += self._waiting is not None
+            self._waiting = item
+            self._changed.notify()
+
+    def close(self) -> None:
+        with self._changed:
+            self._open = False
+            self._changed.notify_all()
+        for thread in self._threads:
+            thread.join()
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting is not None or not self._open)
+                item, self._waiting = self._waiting, None
+            if item is None or not self._open:
+                return
+            try:
+                self._work(item)
+            except Exception as error:
+                self.crash = error
+                return

@@ -1,0 +1,164 @@
+"""Perception: a Frame in, Slots out."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ocl_ros.perception import masks
+from ocl_ros.perception.lifting import LONGEST, Lifter
+from ocl_ros.perception.model_files import ModelFiles
+from ocl_ros.perception.priming import Priming
+from ocl_ros.perception.runtimes import (
+    Grid,
+    Runtime,
+    choose_device,
+    cores_for,
+    grid_for,
+    open_runtime,
+)
+from ocl_ros.perception.tracking import Tracker
+from ocl_ros.values.configs import PRESETS, PerceptionConfig
+from ocl_ros.values.frame import Frame
+from ocl_ros.values.labels import Distribution
+from ocl_ros.values.slots import Origin, Slot, Slots
+from ocl_ros.values.weights import HINTS, Prediction
+from ocl_ros.values.world_model import WorldModel
+
+_TRACKED = 0.5  # of `min_score`, which a slot needs to carry a track on
+_LABELS = 5  # a slot
+_SHARPEST = 640  # pixels: larger slot images are enlarged from this size
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A frame that has been through the backbone."""
+
+    frame: Frame
+    grid: Grid
+    features: Any
+    small: np.ndarray  # the picture at the lifted size
+
+
+@dataclass(frozen=True)
+class Sight:
+    frame: Frame
+    slots: Slots
+    _owners: np.ndarray = field(repr=False)
+    _margins: np.ndarray = field(repr=False)
+
+    def slot_image(self) -> np.ndarray:
+        """The slot id of each pixel of the frame, or 0, as uint16."""
+        small = masks.shrink(self.frame.bgr, masks.fitted(*self.slots.size, _SHARPEST))
+        ids = masks.sharpen(self._owners, self._margins, small, self.frame.depth)
+        return masks.enlarge(ids, self.slots.size).astype(np.uint16)
+
+
+class Perception:
+    def __init__(
+        self, config: PerceptionConfig, runtime: Runtime | None = None, *, lanes: int = 1
+    ) -> None:
+        """The cores are shared between `lanes` threads that call `encode` at once."""
+        self.config = config
+        self._files = ModelFiles.of(config.model)
+        device, self.device_note = choose_device(config.device)
+        self.runtime = runtime or open_runtime(
+            self._files, device, threads=max(cores_for(config) // lanes, 1)
+        )
+        self.forget()
+
+    def forget(self) -> None:
+        """The next frame has nothing to do with the last."""
+        self._tracker, self._lift, self._digest = Tracker(), Lifter(), -1
+
+    def __call__(self, frame: Frame, world: WorldModel | None = None) -> Sight:
+        return self.perceive(self.encode([frame])[0], world)
+
+    def encode(self, frames: Sequence[Frame]) -> list[Encoded]:
+        """Frames of one size. This keeps no state, so it can run ahead of `perceive`."""
+        height, width = frames[0].bgr.shape[:2]
+        grid, size = (
+            grid_for(width, height, PRESETS[self.config.preset]),
+            masks.fitted(width, height, LONGEST),
+        )
+        features = self.runtime.encode([frame.bgr for frame in frames], grid)
+        return [
+            Encoded(frame, grid, own, masks.shrink(frame.bgr, size))
+            for frame, own in zip(frames, features, strict=True)
+        ]
+
+    def perceive(self, encoded: Encoded, world: WorldModel | None = None) -> Sight:
+        frame, patches = encoded.frame, np.array(encoded.grid[::-1] * 2)
+        priming = Priming.of(world if self.config.priming else None, frame, self._files.card.labels)
+        self._tracker.follow(encoded.small)
+        hints = np.vstack([priming.boxes[: HINTS // 2], self._tracker.boxes, np.zeros((HINTS, 4))])
+        prediction = self.runtime.predict(
+            encoded.features, (hints[:HINTS] * patches).astype(np.float32)
+        )
+
+        size = (frame.bgr.shape[1], frame.bgr.shape[0])
+        slots, ids = self._select(
+            prediction, np.clip(prediction.boxes / patches, 0, 1), priming, size
+        )
+        owners, digest = ids[prediction.owners], zlib.crc32(encoded.small.data)
+        found = Slots(
+            stamp=frame.stamp,
+            camera=frame.camera,
+            size=size,
+            model=self._files.model_id,
+            slots=slots,
+            look=dict(zip(self._files.card.rooms, prediction.look.tolist(), strict=True)),
+            owners=masks.sharpen(owners, prediction.margins, encoded.small, frame.depth),
+            intrinsics=frame.intrinsics,
+            repeated=digest == self._digest,
+        )
+        self._digest = digest
+        return Sight(frame, self._lift(found, frame), owners, prediction.margins)
+
+    def _select(
+        self, prediction: Prediction, boxes: np.ndarray, priming: Priming, size: tuple[int, int]
+    ) -> tuple[tuple[Slot, ...], np.ndarray]:
+        """The slots that hold something, best first, and a table from the network's ids to theirs."""
+        raw, least = prediction.scores, self.config.min_score
+        primed = priming.apply(raw, boxes)
+        raw_scores, scores = raw.max(1), primed.max(1)
+        tracks = self._tracker.match(
+            boxes, prediction.latents, raw_scores * (raw_scores >= _TRACKED * least)
+        )
+        kept = np.flatnonzero((np.maximum(raw_scores, scores) >= least) | (tracks > 0))
+        kept = kept[np.argsort(-scores[kept], kind="stable")]
+        named = self._tracker.keep(tracks[kept], boxes[kept], prediction.latents[kept])
+        slots, ids = list[Slot](), np.zeros(len(raw) + 1, np.uint8)
+        for index, track in zip(kept, named, strict=True):
+            origin: Origin = (
+                "image"
+                if raw_scores[index] >= least
+                else "track"
+                if tracks[index]
+                else "expectation"
+            )
+            ids[index + 1] = len(slots) + 1
+            slot = Slot(
+                id=len(slots) + 1,
+                track=int(track),
+                origin=origin,
+                box=tuple((boxes[index] * (size * 2)).tolist()),
+                raw=self._distribution(raw[index]),
+                primed=self._distribution(primed[index]),
+                latent=prediction.latents[index],
+                points=np.zeros((0, 3), np.float32),
+            )
+            slots.append(slot)
+        return tuple(slots), ids
+
+    def _distribution(self, scores: np.ndarray) -> Distribution:
+        """The best labels. The others share what chance the best one leaves, so the sum is at most 1."""
+        order = np.argsort(-scores, kind="stable")[:_LABELS]
+        first, *rest = scores[order].tolist()
+        room = min((1 - first) / (sum(rest) + 1e-9), 1)
+        shares = [first, *(score * room for score in rest)]
+        return {self._files.card.labels[n]: share for n, share in zip(order, shares, strict=True)}

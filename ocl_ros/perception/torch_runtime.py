@@ -1,0 +1,97 @@
+"""The GPU path: half precision, with each half of the network replayed as a CUDA graph."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ocl_ros.networks.backbone import Backbone
+from ocl_ros.networks.head import Head
+from ocl_ros.perception.model_files import ModelFiles, backbone_weights
+from ocl_ros.perception.runtimes import Grid
+from ocl_ros.values.errors import InputError
+from ocl_ros.values.weights import MASK_ZOOM, PATCH, Prediction
+
+Tensors = tuple[Tensor, ...]
+_MOST_GRAPHS = 4  # a camera needs one or two; photos of many sizes would fill the memory
+
+
+class Replay:
+    """Runs a function of tensors. On CUDA it is recorded once for each shape, then replayed."""
+
+    def __init__(self, function: Callable[..., Tensors]) -> None:
+        self._function = function
+        self._graphs: dict[object, tuple[torch.cuda.CUDAGraph, Tensors, Tensors]] = {}
+
+    def __call__(self, *inputs: Tensor, options: tuple[int, ...] = ()) -> Tensors:
+        key = options, tuple(tensor.shape for tensor in inputs)
+        if key not in self._graphs:
+            if not inputs[0].is_cuda or len(self._graphs) == _MOST_GRAPHS:
+                return self._function(*inputs, *options)
+            self._graphs[key] = self._record(tuple(tensor.clone() for tensor in inputs), options)
+        graph, fixed, outputs = self._graphs[key]
+        for place, tensor in zip(fixed, inputs, strict=True):
+            place.copy_(tensor)
+        graph.replay()
+        return tuple(output.clone() for output in outputs)
+
+    def _record(
+        self, fixed: Tensors, options: tuple[int, ...]
+    ) -> tuple[torch.cuda.CUDAGraph, Tensors, Tensors]:
+        side, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):  # libraries choose kernels and allocate on their first calls
+            for _ in range(2):
+                self._function(*fixed, *options)
+        torch.cuda.current_stream().wait_stream(side)
+        with torch.cuda.graph(graph):
+            outputs = self._function(*fixed, *options)
+        return graph, fixed, outputs
+
+
+class TorchRuntime:
+    def __init__(self, files: ModelFiles, device: str, *, half: bool = True) -> None:
+        self.device, self.batch = device, 16 if device == "cuda" else 1
+        self._half, dtype = half, torch.float16 if half else torch.float32
+        self._backbone = Backbone.load(backbone_weights()).to(device, dtype)
+        self.head = Head.load(files.head).to(device)
+        self._encode, self._predict = Replay(self._features), Replay(self.head)
+        self._lock = threading.Lock()  # no other thread may use the GPU while a graph is recorded
+
+    def encode(self, pictures: Sequence[np.ndarray], grid: Grid) -> list[Tensors]:
+        with self._running():
+            batch = torch.stack(
+                [torch.tensor(np.ascontiguousarray(p), device=self.device) for p in pictures]
+            )
+            parts = self._encode(batch, options=grid)
+        return list(zip(*(part.split(1) for part in parts), strict=True))
+
+    def predict(self, encoded: Tensors, hints: np.ndarray) -> Prediction:
+        # Boxes and scores stay in single precision. Autocast's cache cannot be recorded.
+        mixed = torch.autocast(self.device, torch.float16, self._half, cache_enabled=False)
+        with self._running(), mixed:
+            outputs = self._predict(*encoded, torch.tensor(hints[None], device=self.device))
+            return Prediction(*(output[0].cpu().numpy() for output in outputs))
+
+    def _features(self, pictures: Tensor, rows: int, columns: int) -> Tensors:
+        image = _shrink(pictures.permute(0, 3, 1, 2).float(), rows * PATCH, columns * PATCH)
+        guide = _shrink(image, rows * MASK_ZOOM, columns * MASK_ZOOM)
+        return *self._backbone(image.permute(0, 2, 3, 1)), guide.permute(0, 2, 3, 1)
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        try:
+            with self._lock, torch.inference_mode():
+                yield
+        except torch.cuda.OutOfMemoryError as error:
+            raise InputError("the GPU is out of memory") from error
+
+
+def _shrink(images: Tensor, height: int, width: int) -> Tensor:
+    return functional.interpolate(images, (height, width), mode="bilinear", antialias=True)

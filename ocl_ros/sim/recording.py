@@ -1,0 +1,61 @@
+"""A tour as a bag like a real RGB-D camera's, with the exact truth beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+
+from ocl_ros.camera.topics import COMPRESSED, INFO, TF_TYPES
+from ocl_ros.sim.rooms import Room
+from ocl_ros.sim.tours import CAMERA, Shot
+from ocl_ros.values.frame import SECOND
+from ocl_ros.values.geometry import OPTICAL, inverse
+from ocl_ros.values.scene import CONTAINS, Node, Relation, SceneGraph
+from ocl_ros.values.scene_file import write_scene
+from ocl_ros.wire import sensors
+from ocl_ros.wire.bag_writer import BagWriter
+from ocl_ros.wire.common import header_fields
+
+START = 1_000 * SECOND
+WORLD, BODY, LENS = "map", "camera_link", "camera_color_optical_frame"
+
+
+def truth_of(room: Room) -> SceneGraph:
+    objects = [
+        Node(number, "object", item.label, extent=item.box, heading=item.heading)
+        for number, item in enumerate(room.items, 1)
+    ]
+    whole = Node(len(objects) + 1, "room", room.kind)
+    edges = tuple(Relation(CONTAINS, (whole.id, node.id)) for node in objects)
+    return SceneGraph((whole, *objects), edges, frame=WORLD, fixed=True)
+
+
+def record(room: Room, shots: Iterable[Shot], path: Path) -> None:
+    """The bag's folder also gets `truth.json`, and `masks/` with the object id of each pixel."""
+    with BagWriter(path) as bag:
+        (path / "masks").mkdir()
+        bag.write("/tf_static", TF_TYPES[0], START, sensors.tf_fields(START, BODY, LENS, OPTICAL))
+        for index, shot in enumerate(shots):
+            stamp = START + round(shot.time * SECOND)
+            header, body = header_fields(stamp, LENS), shot.pose @ inverse(OPTICAL)
+            for topic, kind, fields in (
+                ("/tf", TF_TYPES[0], sensors.tf_fields(stamp, WORLD, BODY, body)),
+                ("/camera/color/camera_info", INFO, sensors.camera_info_fields(header, CAMERA)),
+                (
+                    "/camera/color/image_raw/compressed",
+                    COMPRESSED,
+                    sensors.jpeg_fields(header, shot.bgr),
+                ),
+                (
+                    "/camera/depth/image_raw/compressedDepth",
+                    COMPRESSED,
+                    sensors.compressed_depth_fields(header, shot.depth),
+                ),
+            ):
+                bag.write(topic, kind, stamp, fields)
+            (path / f"masks/{index:05d}.png").write_bytes(
+                cv2.imencode(".png", shot.truth.items)[1].tobytes()
+            )
+    write_scene(truth_of(room), path / "truth.json")

@@ -1,0 +1,119 @@
+"""One training view of a labelled photo: cropped, mirrored and degraded, with its targets."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+from pycocotools import mask as rle
+
+from ocl_ros.training.labelling import Record, corners
+from ocl_ros.values.boxes import box_areas
+from ocl_ros.values.labels import OBJECTS, ROOMS, UNKNOWN, canonical
+from ocl_ros.values.weights import MASK_ZOOM, PATCH, ModelCard
+
+CARD = ModelCard((*OBJECTS, UNKNOWN), (*ROOMS, UNKNOWN))
+# Kept out of training, to measure whether a thing with no name still gets a slot.
+NEVER_TAUGHT = frozenset({
+    "bear", "cake", "donut", "elephant", "fire_hydrant", "frisbee", "giraffe", "hot_dog", "kite",
+    "parking_meter", "pizza", "sandwich", "skateboard", "snowboard", "stop_sign", "surfboard",
+    "tennis_racket", "toaster", "umbrella", "zebra",
+})  # fmt: skip
+# Outlined in some sets, but not things that a robot would count.
+_SCENERY = frozenset({
+    "awning", "balcony", "beam", "building", "buildings", "bushes", "column", "door_frame",
+    "drawer", "fence", "field", "gate", "grille", "handrail", "hedge", "hill", "house", "land",
+    "mountain", "outlet", "palm_tree", "pane", "path", "pipe", "plant_pot", "pole", "railing",
+    "river_water", "rock", "rocks", "rocky_mountain", "sand_beach", "sea_water", "shutter",
+    "skyscraper", "snowy_mountain", "staircase", "step", "steps", "stone", "stones",
+    "streetlight", "switch", "text", "tie", "tree", "tree_trunk", "trees", "water",
+})  # fmt: skip
+_CROWDS = {"seats": "chair", "people": "person", "cars": UNKNOWN}
+_UNNAMED_WEIGHT = 0.2  # no set outlines every nameless thing, so a guess costs little
+
+
+def choose_crop(width: int, height: int, aspect: float, rng: np.random.Generator) -> np.ndarray:
+    """A box of about this aspect. It may reach past the photo; x0 > x1 mirrors it."""
+    aspect *= math.exp(rng.uniform(-0.2, 0.2))
+    tiny = max(width, height) < 200  # little detail to zoom into, and squashed already
+    zoom = math.exp(rng.uniform(-0.15, 0) if tiny else rng.triangular(-0.75, -0.05, 0.25))
+    size = zoom * math.sqrt(width * height) * np.array([aspect**0.5, aspect**-0.5])
+    size = np.array([width, height]) * zoom if tiny else size
+    x, y = (np.array([width, height]) - size) * rng.random(2)
+    sides = (x, x + size[0]) if rng.random() < 0.5 else (x + size[0], x)
+    return np.array([sides[0], y, sides[1], y + size[1]])
+
+
+def warp(image: np.ndarray, crop: np.ndarray, size: tuple[int, int], fill: int) -> np.ndarray:
+    """The crop at `size`, drawn larger and then averaged so that it does not alias."""
+    over = max(1, round(abs(crop[2] - crop[0]) / size[0]))
+    scale = np.array(size) * over / (crop[2:] - crop[:2])
+    matrix = np.column_stack([np.diag(scale), (0.5 - crop[:2]) * scale - 0.5])
+    large = cv2.warpAffine(image, matrix, (size[0] * over, size[1] * over), borderValue=(fill,) * 3)
+    return cv2.resize(large, size, interpolation=cv2.INTER_AREA)
+
+
+def degrade(bgr: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """What a robot's camera does to a picture: colour casts, shake, darkness and noise."""
+    image = bgr.astype(np.float32)
+    grey = image.mean(-1, keepdims=True)
+    image = (grey + (image - grey) * rng.uniform(0.5, 1.3)) * rng.uniform(0.9, 1.1, 3).astype(
+        np.float32
+    )
+    if rng.random() < 0.25:
+        streak, end = np.zeros((9, 9), np.float32), rng.integers(-3, 4, 2)
+        cv2.line(streak, (4 - end).tolist(), (4 + end).tolist(), 1)
+        image = cv2.filter2D(image, -1, streak / streak.sum())
+    if rng.random() < 0.15:
+        noise = rng.standard_normal(image.shape, np.float32) * rng.uniform(1, 5)
+        image = image * rng.uniform(0.15, 0.6) + noise
+    return np.clip(image * rng.uniform(0.8, 1.2), 0, 255).astype(np.uint8)
+
+
+def decode_mask(annotation: Record, height: int, width: int) -> np.ndarray:
+    outline = annotation["segmentation"]
+    if isinstance(outline, list):
+        outline = rle.merge(rle.frPyObjects(outline, height, width))
+    elif isinstance(outline["counts"], list):
+        outline = rle.frPyObjects(outline, height, width)
+    return np.ascontiguousarray(rle.decode(outline))
+
+
+def targets(image: Record, crop: np.ndarray, rows: int, columns: int) -> dict[str, np.ndarray]:
+    """What the view shows. Boxes are in patches; a crowd is neither taught nor punished."""
+    things = [a for a in image["annotations"] if a["isthing"] and a["label"] not in _SCENERY]
+    ends = (corners(things).reshape(-1, 2, 2) - crop[:2]) / (crop[2:] - crop[:2]) * (columns, rows)
+    whole = np.hstack([ends.min(1), ends.max(1)])
+    boxes = np.clip(whole, 0, (columns, rows, columns, rows))
+    size = (columns * MASK_ZOOM, rows * MASK_ZOOM)
+    masks = np.zeros((len(things), size[1], size[0]), np.uint8)
+    for index, thing in enumerate(things):
+        if thing.get("segmentation") and box_areas(boxes[index]) > 0:
+            mask = decode_mask(thing, image["height"], image["width"])
+            masks[index] = warp(mask * np.uint8(255), crop, size, 0)
+    _uncover(masks)
+    names = [_CROWDS.get(a["label"], a["label"]) for a in things]
+    crowd = np.array(
+        [a["iscrowd"] or a["label"] in (*_CROWDS, *NEVER_TAUGHT) for a in things], bool
+    )
+    crowd |= box_areas(boxes) < np.maximum(0.2 * box_areas(whole), (7 / PATCH) ** 2)
+    labels = np.array([CARD.labels.index(n if n in OBJECTS else UNKNOWN) for n in names], np.int64)
+    complete = [float(label in image["complete"]) for label in OBJECTS] + [_UNNAMED_WEIGHT]
+    room, seen = canonical(image.get("room") or image.get("scene") or ""), box_areas(boxes) > 0
+    return {
+        "boxes": boxes[seen].astype(np.float32),
+        "labels": labels[seen],
+        "crowd": crowd[seen],
+        "masks": masks[seen],
+        "complete": np.array(complete, np.float32),
+        "room": np.array([CARD.rooms.index(room if room in ROOMS else UNKNOWN) if room else -1]),
+    }
+
+
+def _uncover(masks: np.ndarray) -> None:
+    """Where outlines overlap, the smaller thing is in front."""
+    free = np.full(masks.shape[1:], 255, np.uint8)
+    for index in np.argsort(masks.sum((1, 2))):
+        masks[index] = np.minimum(masks[index], free)
+        free -= masks[index]

@@ -1,0 +1,131 @@
+"""The frozen backbone runs once on each training view; the head then trains from files."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+import torch
+from rich.progress import track
+from safetensors.numpy import load_file, save_file
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from ocl_ros.camera.photos import read_photo
+from ocl_ros.perception.model_files import backbone_onnx, fetch_backbone
+from ocl_ros.perception.onnx_runtime import open_session
+from ocl_ros.training import augment
+from ocl_ros.training.labelling import Record, read_coco
+from ocl_ros.values.folders import replacing
+from ocl_ros.values.weights import MASK_ZOOM, PATCH
+
+_HELD_OUT = 16  # one photo in so many is kept back to calibrate the scores
+_LEVELS = 127 / np.arcsinh(
+    20
+)  # features are stored as arcsinh in bytes: fine near 0, never clipped
+_BF16_BITS = torch.sinh((torch.arange(256) - 128) / _LEVELS).bfloat16().view(torch.int16).numpy()
+
+Grid = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Padded to the most objects in one view; padding has no area and is a crowd."""
+
+    features: Tensor  # (b, rows, columns, f)
+    summary: Tensor  # (b, w)
+    guide: Tensor  # (b, height, width, 3)
+    boxes: Tensor  # (b, m, 4)
+    labels: Tensor  # (b, m)
+    crowd: Tensor  # (b, m)
+    masks: Tensor  # (b, m, height, width) bytes; all zero where none is known
+    complete: Tensor  # (b, labels) the cost of a guess that no annotation backs
+    room: Tensor  # (b, 1); -1 where not known
+
+    @classmethod
+    def load(cls, paths: list[Path], device: torch.device) -> Batch:
+        views, fields = [load_file(path) for path in paths], {}
+        codes = np.stack([view.pop("features") for view in views])
+        bits = cv2.LUT(codes.reshape(len(views), -1), _BF16_BITS).reshape(codes.shape)
+        for name in views[0]:
+            tensors = [torch.from_numpy(view[name]) for view in views]
+            if name in ("boxes", "labels", "crowd", "masks"):
+                tensors.append(tensors[0].new_zeros(1, *tensors[0].shape[1:]))
+                fields[name] = pad_sequence(tensors, True, name == "crowd")[:-1].to(device)
+            else:
+                fields[name] = torch.stack(tensors).to(device)
+        return cls(torch.from_numpy(bits).view(torch.bfloat16).to(device), **fields)
+
+
+@dataclass(frozen=True)
+class Views:
+    train: dict[Grid, list[Path]]
+    held_out: dict[Grid, list[Path]]
+
+
+def cache_views(sets: dict[Path, float], folder: Path) -> Views:
+    """`sets` gives each COCO-format file its views a photo. Views already in `folder` are reused."""
+    fetch_backbone()
+    backbone, jobs = open_session(backbone_onnx(), 1), []
+    views = Views(defaultdict(list), defaultdict(list))
+    for path, count in sets.items():
+        name = hashlib.sha256(path.read_bytes()).hexdigest()[:8]
+        for index, image in enumerate(read_coco(path)):
+            held_out = index % _HELD_OUT == 0
+            copies = 1 if held_out else int(count + np.random.default_rng(index).random())
+            for copy in range(copies):
+                rng = np.random.default_rng([len(path.stem), index, copy])
+                grid = (18, 24) if held_out else _choose_grid(image, rng)
+                file = folder / f"{name}-{index}-{copy}.safetensors"
+                (views.held_out if held_out else views.train)[grid].append(file)
+                if not file.exists():
+                    jobs.append(
+                        partial(_write_view, backbone, image, grid, file, None if held_out else rng)
+                    )
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for _ in track(pool.map(lambda job: job(), jobs), "Caching features", total=len(jobs)):
+            pass
+    return views
+
+
+def _choose_grid(image: Record, rng: np.random.Generator) -> Grid:
+    """The presets' sizes, mostly the default's."""
+    draw = rng.random()
+    if draw < (0.7 if max(image["width"], image["height"]) < 200 else 0.12):
+        return 14, 18
+    if draw > 0.94 and image["width"] > 400:
+        return 24, 32
+    return (24, 18) if image["height"] > image["width"] and draw < 0.7 else (18, 24)
+
+
+def _write_view(
+    backbone: onnxruntime.InferenceSession,
+    image: Record,
+    grid: Grid,
+    file: Path,
+    rng: np.random.Generator | None,
+) -> None:
+    rows, columns = grid
+    crop = np.array([0.0, 0, image["width"], image["height"]])
+    if rng:
+        crop = augment.choose_crop(image["width"], image["height"], columns / rows, rng)
+    bgr = augment.warp(read_photo(image["path"]), crop, (columns * PATCH, rows * PATCH), 114)
+    bgr = augment.degrade(bgr, rng) if rng else bgr
+    features, summary = backbone.run(None, {"image": bgr[None]})
+    view = {
+        "features": np.rint(np.arcsinh(features[0]) * np.float32(_LEVELS) + 128).astype(np.uint8),
+        "summary": summary[0],
+        "guide": cv2.resize(
+            bgr, (columns * MASK_ZOOM, rows * MASK_ZOOM), interpolation=cv2.INTER_AREA
+        ),
+    }
+    with replacing(file) as scratch:
+        save_file(view | augment.targets(image, crop, rows, columns), scratch)

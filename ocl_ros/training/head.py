@@ -1,0 +1,81 @@
+"""Trains the perception head on labelled photos, then calibrates its scores."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.optimize import minimize
+from torch import Tensor
+from torch.nn import functional
+
+from ocl_ros.networks.boxes import iou, take
+from ocl_ros.networks.head import ITERATIONS, Head
+from ocl_ros.training.augment import CARD
+from ocl_ros.training.feature_cache import Batch, cache_views
+from ocl_ros.training.losses import blame_for_guesses, head_losses, match_slots
+from ocl_ros.training.trainer import Schedule, train
+from ocl_ros.values.errors import InputError
+
+BATCH = 16
+_WITHOUT_ITERATIONS = 0.08  # of the steps, so that the benchmark's ablation is a trained one
+_DROPPED_CHANNELS = 0.15
+
+
+def train_head(
+    sets: dict[Path, float], out: Path, *, work: Path, schedule: Schedule, start: Path | None = None
+) -> None:
+    """`work` keeps the cached features and the checkpoint; `start` is a head to go on from."""
+    views = cache_views(sets, work / "views")
+    if not views.train:
+        raise InputError("there are too few photos to train on")
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    torch.manual_seed(schedule.seed)
+    head = (Head.load(start) if start else Head(CARD)).to(device)
+    buckets = list(views.train.values())
+    sizes = np.array([len(bucket) for bucket in buckets])
+
+    def losses(rng: np.random.Generator) -> dict[str, Tensor]:
+        bucket = buckets[rng.choice(len(buckets), p=sizes / sizes.sum())]
+        batch = Batch.load([bucket[n] for n in rng.integers(len(bucket), size=BATCH)], device)
+        kept = functional.dropout(torch.ones_like(batch.features[:, :1, :1]), _DROPPED_CHANNELS)
+        head.iterations = 0 if rng.random() < _WITHOUT_ITERATIONS else ITERATIONS
+        return head_losses(head, replace(batch, features=batch.features * kept))
+
+    run = hashlib.sha256(repr((buckets, schedule, start)).encode()).hexdigest()[:8]
+    train(head, losses, schedule, work / f"checkpoint-{run}.safetensors")
+    head.iterations = ITERATIONS
+    calibrate(head, [path for bucket in views.held_out.values() for path in bucket])
+    head.cpu().save(out)
+
+
+@torch.no_grad()
+def calibrate(head: Head, held_out: list[Path]) -> None:
+    """Platt scaling, so that a score is the chance of the right label at an IoU over a half."""
+    samples = []
+    for first in range(0, len(held_out), BATCH):
+        batch = Batch.load(held_out[first : first + BATCH], head.calibration.device)
+        proposals = head.propose(batch.features.float())
+        bound = head.bind(
+            proposals, torch.zeros_like(batch.boxes[:, :1]), *batch.features.shape[1:3]
+        )
+        owners, (logits, labels) = match_slots(bound, batch), bound.logits.max(-1)
+        things = owners.clamp(min=0)
+        right = (owners >= 0) & (labels == batch.labels.gather(1, things))
+        right &= iou(bound.boxes, take(batch.boxes, things)) > 0.5
+        judged = (
+            take(blame_for_guesses(batch), bound.seeds).gather(2, labels[..., None])[..., 0] == 1
+        )
+        samples.append(torch.stack([logits[judged], right[judged].float()]))
+    logit, truth = torch.cat(samples, 1).cpu().double().numpy()
+
+    def entropy(fit: np.ndarray) -> float:
+        scaled = fit[0] * logit + fit[1]
+        return float(
+            (np.logaddexp(0, scaled) - truth * scaled).sum() + (fit[0] - 1) ** 2 + fit[1] ** 2
+        )
+
+    head.calibration.copy_(torch.from_numpy(minimize(entropy, [1.0, 0.0]).x))

@@ -1,0 +1,152 @@
+"""The scene file: networkx node-link JSON. docs/formats.md describes it."""
+
+from __future__ import annotations
+
+import json
+import math
+from pathlib import Path
+from typing import Any, get_args
+
+from ocl_ros.values.errors import InputError
+from ocl_ros.values.folders import replacing
+from ocl_ros.values.frame import SECOND
+from ocl_ros.values.geometry import Box
+from ocl_ros.values.labels import UNKNOWN, Distribution, canonical
+from ocl_ros.values.scene import Kind, Node, Relation, SceneGraph
+
+VERSION = 1
+MAX_BYTES = 100_000_000
+_LARGEST = 1e12  # past any coordinate or time, and far from overflow
+
+
+def write_scene(scene: SceneGraph, path: Path) -> None:
+    document = {
+        "version": VERSION,
+        "frame": scene.frame or None,
+        "directed": True,
+        "multigraph": True,
+        "graph": {"fixed": scene.fixed, "look": _rounded(scene.look)},
+        "nodes": [_node_record(node) for node in scene.nodes],
+        "edges": [
+            {"source": e.ids[0], "target": e.ids[1], "relation": e.name, "score": round(e.score, 4)}
+            for e in scene.edges
+        ],
+    }
+    with replacing(path) as scratch:
+        scratch.write_text(json.dumps(document, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def read_scene(path: Path) -> SceneGraph:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than a scene file may be ({MAX_BYTES // 10**6} MB)")
+    try:
+        return parse_scene(json.loads(path.read_bytes()))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON: {error}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def parse_scene(document: Any) -> SceneGraph:
+    if not isinstance(document, dict) or not isinstance(document.get("nodes"), list):
+        raise InputError("not a scene file: it has no list of nodes")
+    if document.get("version") != VERSION:
+        version = document.get("version")
+        raise InputError(f"its version is {version!r}, and this ocl_ros reads version {VERSION}")
+    record = document
+    nodes: dict[int, Node] = {}
+    try:
+        edges, about = [], document.get("graph") or {}
+        look, fixed = _distribution(about.get("look")), bool(about.get("fixed", True))
+        for record in document["nodes"]:
+            node = _parse_node(record)
+            if nodes.setdefault(node.id, node) is not node:
+                raise ValueError("its id is used twice")
+        for record in document.get("edges") or []:
+            ends = nodes[record["source"]].id, nodes[record["target"]].id
+            edges.append(Relation(str(record["relation"]), ends, _score(record.get("score"))))
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(f"cannot read {json.dumps(record)[:80]}: {cause}") from error
+    frame = str(document.get("frame") or "")
+    return SceneGraph(tuple(nodes.values()), tuple(edges), frame=frame, fixed=fixed, look=look)
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_rounded(item) for item in value]
+    return round(value, 4) if isinstance(value, float) else value
+
+
+def _node_record(node: Node) -> dict[str, Any]:
+    record = {
+        "id": node.id,
+        "kind": node.kind,
+        "label": node.label,
+        "score": node.score,
+        "raw": node.raw or None,
+        "primed": node.primed or None,
+        "position": node.extent and node.extent.centre,
+        "size": node.extent and node.extent.size,
+        "yaw": node.extent and node.extent.yaw,
+        "heading": node.heading,
+        "uncertainty": node.uncertainty,
+        "last_seen": node.last_seen and node.last_seen / SECOND,
+        "box": node.box,
+        "slot": node.slot,
+    }
+    return {key: _rounded(value) for key, value in record.items() if value is not None}
+
+
+def _parse_node(record: dict[str, Any]) -> Node:
+    if record["kind"] not in get_args(Kind):
+        raise ValueError(f"kind must be one of {', '.join(get_args(Kind))}")
+    if not isinstance(record["id"], int):
+        raise TypeError("id must be a whole number")
+    position, size = _numbers(record, "position", 3), _numbers(record, "size", 3) or (0.0,) * 3
+    if min(size) < 0:
+        raise ValueError("size is negative")
+    seen = _number(record.get("last_seen"))
+    return Node(
+        id=record["id"],
+        kind=record["kind"],
+        label=canonical(record.get("label") or UNKNOWN),
+        score=_score(record.get("score")),
+        raw=_distribution(record.get("raw")),
+        primed=_distribution(record.get("primed")),
+        extent=position and Box(position, size, _number(record.get("yaw")) or 0.0),
+        heading=_number(record.get("heading")),
+        uncertainty=_number(record.get("uncertainty")),
+        last_seen=None if seen is None else round(seen * SECOND),
+        box=_numbers(record, "box", 4),
+        slot=None if record.get("slot") is None else int(record["slot"]),
+    )
+
+
+def _number(value: Any) -> float | None:
+    if value is not None and not math.fabs(value) < _LARGEST:
+        raise ValueError(f"{value} is not a usable number")
+    return None if value is None else float(value)
+
+
+def _numbers(record: dict[str, Any], key: str, count: int) -> Any:
+    if record.get(key) is None:
+        return None
+    if len(record[key]) != count or None in record[key]:
+        raise ValueError(f"{key} must be {count} numbers")
+    return tuple(_number(value) for value in record[key])
+
+
+def _score(value: Any) -> float:
+    if value is not None and not 0 <= value <= 1:
+        raise ValueError(f"a score must be from 0 to 1, not {value}")
+    return 1.0 if value is None else float(value)
+
+
+def _distribution(scores: Any) -> Distribution:
+    merged: dict[str, float] = {}
+    for name, score in (scores or {}).items():
+        merged[canonical(name)] = merged.get(canonical(name), 0.0) + _score(score)
+    return merged

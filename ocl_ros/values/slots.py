@@ -1,0 +1,59 @@
+"""What perception makes of a frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ocl_ros.values.geometry import Box, Intrinsics
+from ocl_ros.values.labels import Distribution, best
+
+# Why a slot passed the threshold: on the image alone, as a known track, or because it was expected.
+Origin = Literal["image", "track", "expectation"]
+
+
+@dataclass(frozen=True)
+class Slot:
+    id: int  # its value in the slot image, from 1
+    track: int  # stays the same from frame to frame
+    origin: Origin
+    box: tuple[float, float, float, float]  # x0, y0, x1, y1 in pixels
+    raw: Distribution  # the chance of each label; what is left over is the chance of no object
+    primed: Distribution  # the same, given the world model
+    latent: np.ndarray  # (d,) a unit vector
+    points: np.ndarray  # (n, 3) on its surface, in `Slots.frame`; none if it was not placed
+    error: float = 0.0  # of the points, in metres
+    measured: bool = False  # the points come from depth, not from the floor or from parallax
+
+    @property
+    def label(self) -> str:
+        return best(self.primed)[0]
+
+    @property
+    def score(self) -> float:
+        return best(self.primed)[1]
+
+    @property
+    def extent(self) -> Box | None:
+        return Box.around(self.points) if len(self.points) else None
+
+
+@dataclass(frozen=True)
+class Slots:
+    stamp: int
+    camera: str
+    size: tuple[int, int]  # the image's width and height
+    model: str  # latents compare only within one model
+    slots: tuple[Slot, ...]
+    look: Distribution  # the kind of room that the picture alone suggests
+    owners: np.ndarray  # coarse (h, w) uint8: the slot id of each pixel
+    depth: np.ndarray | None = None  # the size of `owners`: the nearest metres; 0 is unknown
+    intrinsics: Intrinsics | None = None
+    frame: str = ""  # of all 3D values, z up; empty if there are none
+    fixed: bool = False  # `frame` stands still; otherwise it is the camera's, turned upright
+    pose: np.ndarray | None = None  # of the camera in `frame`
+    floor: Box | None = None  # the part last seen
+    walls: tuple[Box, ...] = ()  # each one's x axis points into the room
+    repeated: bool = False  # the same picture as the frame before, and so no new evidence

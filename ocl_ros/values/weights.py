@@ -1,0 +1,60 @@
+"""What a file of trained weights says about itself, and what its network returns."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from ocl_ros.values.errors import ModelError
+from ocl_ros.values.folders import PACKAGE
+
+SHIPPED_HEAD = PACKAGE / "weights/head.safetensors"
+PATCH = 14  # pixels of the network's input
+MASK_ZOOM = 4  # mask pixels along a patch
+HINTS = 16  # boxes at which the network can be asked to look
+VERSION = 1
+
+
+def read_metadata(path: Path, kind: str) -> dict[str, str]:
+    """The header of one of our safetensors files, checked to be a `kind` that we can read."""
+    try:
+        with safe_open(path, "numpy") as file:
+            metadata: dict[str, str] = file.metadata() or {}
+    except (OSError, SafetensorError) as error:
+        raise ModelError(f"{path} is not a readable safetensors file: {error}") from error
+    if metadata.get("kind") != kind:
+        raise ModelError(f"{path} is not an ocl_ros {kind} file")
+    if metadata.get("version") != str(VERSION):
+        raise ModelError(f"{path} has format version {metadata.get('version')}; upgrade ocl_ros")
+    return metadata
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    labels: tuple[str, ...]
+    rooms: tuple[str, ...]
+
+    def metadata(self) -> dict[str, str]:
+        names = {"labels": json.dumps(self.labels), "rooms": json.dumps(self.rooms)}
+        return {"kind": "head", "version": str(VERSION), **names}
+
+    @classmethod
+    def read(cls, path: Path) -> ModelCard:
+        metadata = read_metadata(path, "head")
+        return cls(tuple(json.loads(metadata["labels"])), tuple(json.loads(metadata["rooms"])))
+
+
+class Prediction(NamedTuple):
+    """The network's answer for one image."""
+
+    scores: np.ndarray  # (k, labels) each the chance that the slot is such a thing
+    boxes: np.ndarray  # (k, 4) in patches
+    owners: np.ndarray  # (rows * MASK_ZOOM, columns * MASK_ZOOM) uint8: a slot's index + 1, or 0
+    margins: np.ndarray  # the same size: by how many logits the owner won
+    latents: np.ndarray  # (k, d) unit vectors
+    look: np.ndarray  # (rooms,) what kind of room the picture alone suggests

@@ -1,0 +1,104 @@
+"""ocl_ros/SceneGraph, RelationArray and SceneClass."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ocl_ros.camera.headers import frame_of, nanoseconds, stamp_of
+from ocl_ros.values.labels import best
+from ocl_ros.values.scene import Node, Relation, SceneClass, SceneGraph
+from ocl_ros.wire import common
+from ocl_ros.wire.building import Fields
+
+
+def _about(scene: SceneGraph) -> Fields:
+    return {"header": common.header_fields(scene.stamp, scene.frame), "epoch": scene.epoch}
+
+
+def scene_fields(scene: SceneGraph) -> Fields:
+    return _about(scene) | {
+        "fixed": scene.fixed,
+        "observer": common.pose_fields(scene.observer),
+        "nodes": [_node_fields(node) for node in scene.nodes],
+        "edges": [_relation_fields(edge) for edge in scene.edges],
+        "look": common.distribution_fields(scene.look),
+    }
+
+
+def read_scene_graph(message: Any) -> SceneGraph:
+    return SceneGraph(
+        nodes=tuple(_read_node(node) for node in message.nodes),
+        edges=read_relations(message.edges),
+        stamp=stamp_of(message),
+        frame=frame_of(message),
+        fixed=message.fixed,
+        epoch=message.epoch,
+        observer=common.read_pose(message.observer) if frame_of(message) else None,
+        look=common.read_distribution(message.look),
+    )
+
+
+def _node_fields(node: Node) -> Fields:
+    return {
+        "id": node.id,
+        "kind": node.kind,
+        "label": node.label,
+        "score": node.score,
+        "raw": common.distribution_fields(node.raw),
+        "primed": common.distribution_fields(node.primed),
+        "extent": common.box_fields(node.extent),
+        "heading": math.nan if node.heading is None else node.heading,
+        "uncertainty": math.nan if node.uncertainty is None else node.uncertainty,
+        "last_seen": common.time_fields(node.last_seen or 0),
+        "in_view": node.in_view,
+        "box": list(node.box or (0.0,) * 4),
+        "slot": node.slot or 0,
+    }
+
+
+def _read_node(message: Any) -> Node:
+    return Node(
+        id=message.id,
+        kind=message.kind,
+        label=message.label,
+        score=message.score,
+        raw=common.read_distribution(message.raw),
+        primed=common.read_distribution(message.primed),
+        extent=common.read_box(message.extent),
+        heading=None if math.isnan(message.heading) else message.heading,
+        uncertainty=None if math.isnan(message.uncertainty) else message.uncertainty,
+        last_seen=nanoseconds(message.last_seen) if message.kind == "object" else None,
+        in_view=message.in_view,
+        box=tuple(message.box.tolist()) if message.slot else None,
+        slot=message.slot or None,
+    )
+
+
+def _relation_fields(relation: Relation) -> Fields:
+    return {
+        "name": relation.name,
+        "ids": np.array(relation.ids, np.uint32),
+        "score": float(relation.score),
+    }
+
+
+def relations_fields(relations: Iterable[Relation], scene: SceneGraph) -> Fields:
+    return _about(scene) | {"relations": [_relation_fields(relation) for relation in relations]}
+
+
+def read_relations(messages: Iterable[Any]) -> tuple[Relation, ...]:
+    return tuple(Relation(m.name, tuple(m.ids.tolist()), m.score) for m in messages)
+
+
+def scene_class_fields(scene_class: SceneClass, scene: SceneGraph) -> Fields:
+    label, score = best(scene_class.rooms)
+    rooms, evidence = common.distribution_fields(scene_class.rooms), list(scene_class.evidence)
+    return _about(scene) | {"label": label, "score": score, "rooms": rooms, "evidence": evidence}
+
+
+def read_scene_class(message: Any) -> SceneClass:
+    return SceneClass(common.read_distribution(message.rooms), tuple(message.evidence))
