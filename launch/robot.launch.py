@@ -10,6 +10,7 @@ from launch import LaunchContext, LaunchDescription
 CONFIG = Path(__file__).parents[1] / "config"
 NODES = ("perception", "scene_graph", "context")
 CAMERAS = ("auto", "realsense", "zed", "oak", "orbbec", "usb_cam")
+SETTINGS = ("camera", "device", "preset", "model")  # of perception, which are arguments too
 SWITCH = ("true", "false")
 TOPICS = ("markers", "overlay")  # those in the RViz layout
 
@@ -21,7 +22,7 @@ def start(context: LaunchContext) -> list[Node]:
         {"use_sim_time": given["use_sim_time"] == "true"},
     )
     # An argument left empty must not override the parameter file.
-    camera = {name: given[name] for name in ("camera", "device", "preset", "model") if given[name]}
+    camera = {name: given[name] for name in SETTINGS if given[name]}
     actions = [
         Node(
             package="ocl_ros",

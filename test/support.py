@@ -73,7 +73,7 @@ class Oracle:
         self.pipeline = Pipeline(PerceptionConfig(**settings), runtime=self)
         self.rng, self.frames, self._renderers = np.random.default_rng(0), 0, {}
 
-    def see(self, room, pose, *, score=0.9, rename=None, black=(), reported=None, **changes):
+    def see(self, room, pose, /, *, score=0.9, rename=None, black=(), reported=None, **changes):
         if id(room) not in self._renderers:
             self._renderers[id(room)] = room, Renderer(room, SMALL)
         view = self._renderers[id(room)][1](pose)

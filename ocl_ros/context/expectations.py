@@ -16,14 +16,11 @@ from ocl_ros.values.world_model import Expectation
 _RANGE = 10.0  # metres
 
 
-def lifts(memory: Memory, chances: np.ndarray) -> np.ndarray:
-    """(slots,): from 0 to 1, and above a half for what such rooms have more often than others."""
-    here, anywhere = memory.presence @ chances + 0.02, memory.commonness + 0.02
-    return np.asarray(here / (here + anywhere))
-
-
-def expected_labels(memory: Memory, lift: np.ndarray) -> Distribution:
-    return {s: float(value) for s, value in zip(memory.slots, lift, strict=True) if s not in LAYOUT}
+def expected_labels(memory: Memory, rooms: Distribution) -> Distribution:
+    """Above a half for what this kind of room has more often than others, seen here yet or not."""
+    here = memory.presence @ np.array([rooms[room] for room in memory.rooms]) + 0.02
+    lifts = here / (here + memory.presence.mean(1) + 0.02)
+    return {s: p for s, p in zip(memory.slots, lifts.tolist(), strict=True) if s not in LAYOUT}
 
 
 def expected_objects(scene: SceneGraph, objects: Sequence[Node]) -> tuple[Expectation, ...]:

@@ -48,21 +48,16 @@ class Memory:
         outside = np.array([spread.get(room, 0.0) for room in self.rooms], np.float32)
         return np.asarray(self.base_levels + outside[self.room_of] + match)
 
-    def blend(self, activations: np.ndarray) -> tuple[Distribution, np.ndarray]:
-        """The blended room, and each chunk's chance of retrieval, at a temperature of 1."""
-        chances = softmax(activations)
-        votes = np.bincount(self.room_of, chances, len(self.rooms)).clip(0, 1)
-        return dict(zip(self.rooms, votes.tolist(), strict=True)), chances
+    def blend(self, activations: np.ndarray) -> Distribution:
+        """Each kind of room's summed chance of retrieval, at a temperature of 1."""
+        votes = np.bincount(self.room_of, softmax(activations), len(self.rooms)).clip(0, 1)
+        return dict(zip(self.rooms, votes.tolist(), strict=True))
 
     @cached_property
     def presence(self) -> np.ndarray:
-        """(slots, chunks): whether a chunk has any of a thing."""
-        return np.asarray(self.values >= 0.5, np.float32)
-
-    @cached_property
-    def commonness(self) -> np.ndarray:
-        """(slots,): the share of rooms that have any of a thing."""
-        return np.asarray(self.presence @ softmax(self.base_levels))
+        """(slots, rooms): the share of each kind of room that has any of a thing."""
+        kinds = np.eye(len(self.rooms))[self.room_of]
+        return np.asarray((self.values >= 0.5) @ kinds / np.maximum(kinds.sum(0), 1))
 
     @cached_property
     def _likeness_to_none(self) -> np.ndarray:

@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
-from ocl_ros.context.expectations import expected_labels, expected_objects, lifts
+from ocl_ros.context.expectations import expected_labels, expected_objects
 from ocl_ros.context.gist import LAYOUT, gist
 from ocl_ros.context.memory import SHIPPED_MEMORY, Memory
 from ocl_ros.context.productions import RoomModel
@@ -17,7 +15,7 @@ from ocl_ros.relations.social import social_relations
 from ocl_ros.relations.spatial import spatial_relations
 from ocl_ros.values.configs import ContextConfig
 from ocl_ros.values.frame import SECOND
-from ocl_ros.values.labels import UNKNOWN, Distribution, best
+from ocl_ros.values.labels import UNKNOWN, best
 from ocl_ros.values.scene import Relation, SceneClass, SceneGraph
 from ocl_ros.values.seating import Seating
 from ocl_ros.values.world_model import WorldModel
@@ -44,30 +42,21 @@ class Context:
     def __call__(self, scene: SceneGraph) -> Understanding:
         memory, objects = self._memory, scene.of_kind("object")
         seating = Seating.of(objects)
-        cue = memory.cue(gist(objects, seating))
+        slots = gist(objects, seating)
         spread = {room: _LOOK_WEIGHT * math.log(p + 0.005) for room, p in scene.look.items()}
 
-        @cache
-        def blend() -> tuple[Distribution, np.ndarray]:
-            return memory.blend(memory.activations(cue, spread))
-
-        counted = [n for n, slot in enumerate(memory.slots) if slot not in LAYOUT and cue[n] >= 0.3]
+        blend = cache(lambda: memory.blend(memory.activations(memory.cue(slots), spread)))
+        counts = {s: slots[s] for s in memory.slots if s not in LAYOUT and slots.get(s, 0) >= 0.3}
         looks_like, sureness = best(scene.look)
-        blank = not counted and (looks_like == UNKNOWN or sureness < _TELLING_LOOK)
-        decision = self._model.decide(lambda: blend()[0], blank=blank)
+        blank = not counts and (looks_like == UNKNOWN or sureness < _TELLING_LOOK)
+        decision = self._model.decide(blend, blank=blank)
         scene_class, labels = SceneClass({UNKNOWN: 1.0}), {}
         if decision.room != UNKNOWN:
-            rooms, chances = blend()
-            lift = lifts(memory, chances)
-            telling = sorted(
-                (n for n in counted if lift[n] > 0.5), key=lambda n: -lift[n] * min(cue[n], 1)
-            )
-            evidence = [f"{memory.slots[n]} x{max(round(cue[n]), 1)}" for n in telling[:4]]
+            labels = dict(expected_labels(memory, blend()))
+            telling = sorted(counts, key=lambda label: (0.5 - labels[label]) * counts[label])
+            evidence = [f"{s} x{max(round(counts[s]), 1)}" for s in telling[:4] if labels[s] > 0.5]
             evidence += [f"looks like {looks_like}"] * (looks_like == decision.room)
-            scene_class, labels = (
-                SceneClass(rooms, tuple(evidence)),
-                dict(expected_labels(memory, lift)),
-            )
+            scene_class = SceneClass(blend(), tuple(evidence))
 
         expected = expected_objects(scene, objects)
         world = WorldModel(

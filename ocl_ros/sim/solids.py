@@ -46,7 +46,7 @@ class Solid:
     def distances(self, origin: np.ndarray, rays: np.ndarray) -> np.ndarray:
         """The multiple of each of (3, ...) rays at which it enters the solid; infinite for a miss."""
         start = self.to_unit @ (origin - self.centre).astype(np.float32)
-        step = np.tensordot(self.to_unit, rays, 1)
+        step = np.tensordot(self.to_unit, rays, 1) + np.float32(1e-12)  # never quite parallel
         rounded = {"box": 0, "cylinder": 2, "ball": 3}[self.shape]
         enter, leave = np.float32(-np.inf), np.float32(np.inf)
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -35,7 +35,7 @@ class Intrinsics:
 
     @property
     def matrix(self) -> np.ndarray:
-        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1.0]])
 
     def unproject(self, pixels: np.ndarray) -> np.ndarray:
         """The point at z = 1 behind each of (n, 2) pixels."""

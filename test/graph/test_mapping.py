@@ -160,7 +160,7 @@ def test_frames_that_lose_their_pose_never_reach_the_map():
 
 
 def test_a_bare_webcam_still_gives_ids_relations_and_a_room():
-    room, oracle, ids = furnish("boardroom", 1), Oracle(), []
+    room, oracle, ids = furnish("boardroom", 0), Oracle(), []
     for pose in lap(room, 200)[:12]:
         oracle.see(room, pose, world="", pose=None, depth=None, intrinsics=None)
         ids.append({node.id for node in oracle.objects("table")})
