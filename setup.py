@@ -12,6 +12,7 @@ from setuptools.command.build_ext import build_ext
 
 # pyproject.toml asks for the wheels only on the platforms that have them.
 AMENT = importlib.util.find_spec("ament_package")
+SITE_PACKAGES = "lib/python{}.{}/site-packages".format(*sys.version_info)
 PACKAGES = {"tf2_msgs": "compat/tf2_msgs", "vision_msgs": "compat/vision_msgs", "ocl_ros": "."}
 
 
@@ -22,11 +23,10 @@ class BuildMessages(build_ext):
         staged = build / "staged"
         for name, source in PACKAGES.items():
             self.cmake(source, build / name, staged)
-        for name in PACKAGES:
-            in_place = self.editable_mode and name == "ocl_ros"
-            self.copy_generated(
-                staged / "py" / name, Path("." if in_place else self.build_lib, name)
-            )
+        self.copy_generated(staged / "py/ocl_ros", Path("." if self.editable_mode else self.build_lib, "ocl_ros"))
+        # The other two go in as data files, which an editable install keeps as well.
+        for name in ("tf2_msgs", "vision_msgs"):
+            self.copy_generated(staged / "py" / name, staged / SITE_PACKAGES / name)
         self.distribution.data_files[:] = [
             (str(file.parent.relative_to(staged)), [os.path.relpath(file)])
             for file in (*staged.glob("lib/**/*"), *staged.glob("share/**/*"))

@@ -42,7 +42,7 @@ def _command(node: str, assignments: Mapping[str, str]) -> list[str]:
         *(s.name for config in NODE_CONFIGS[node] for s in fields(config)),
     ):
         if assignments.get(name):
-            command += ["-p", f"{node}:{name}:={assignments[name]}"]
+            command += ["-p", f"{name}:={assignments[name]}"]
     return command
 
 

@@ -24,7 +24,7 @@ class Client:
             rclpy.spin_once(self.node, timeout_sec=0.05)
         return result
 
-    def call(self, kind, name, **fields):
+    def call(self, kind, name, /, **fields):
         client = self.node.create_client(kind, name)
         self.until(client.service_is_ready)
         future = client.call_async(kind.Request(**fields))
