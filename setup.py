@@ -23,7 +23,9 @@ class BuildMessages(build_ext):
         staged = build / "staged"
         for name, source in PACKAGES.items():
             self.cmake(source, build / name, staged)
-        self.copy_generated(staged / "py/ocl_ros", Path("." if self.editable_mode else self.build_lib, "ocl_ros"))
+        self.copy_generated(
+            staged / "py/ocl_ros", Path("." if self.editable_mode else self.build_lib, "ocl_ros")
+        )
         # The other two go in as data files, which an editable install keeps as well.
         for name in ("tf2_msgs", "vision_msgs"):
             self.copy_generated(staged / "py" / name, staged / SITE_PACKAGES / name)

@@ -9,7 +9,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -26,7 +25,6 @@ from ocl_ros.training.teachers import Detections, Detr
 from ocl_ros.values.configs import PRESETS, PerceptionConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import Frame
-from ocl_ros.values.labels import best
 
 PEER = "DETR-ResNet-50"
 LOW_SCORE = 0.01  # average precision wants the whole ranking, as DETR's 100 queries give it
@@ -53,13 +51,7 @@ class Ours:
             yield result[0]
 
     def detect(self, photos: Sequence[Path]) -> list[Detections]:
-        found = []
-        for slots in (sight.slots.slots for sight in self.sights(photos, LOW_SCORE)):
-            scores, boxes = [best(s.raw)[1] for s in slots], [s.box for s in slots]
-            found.append(
-                Detections([s.label for s in slots], np.array(scores), np.reshape(boxes, (-1, 4)))
-            )
-        return found
+        return [Detections.of(sight.slots) for sight in self.sights(photos, LOW_SCORE)]
 
     def process(self, sources: Iterable[Source]) -> int:
         self._pipeline.perception.config = self._config

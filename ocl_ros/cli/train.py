@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ocl_ros.cli.console import Model, prepare_model
 from ocl_ros.values.errors import InputError
 
 app = typer.Typer(help="Label photos, and train the head or the room memory.", no_args_is_help=True)
@@ -25,6 +26,19 @@ def label(
     from ocl_ros.training.labelling import label_photos
 
     label_photos(source, out, masks=masks, partial=partial)
+
+
+@app.command()
+def relabel(
+    source: Annotated[Path, typer.Argument(help="What `ocl train label` wrote.")],
+    out: OutFile,
+    model: Model = "",
+) -> None:
+    """Add a head's own boxes, for the labels that the set and DETR both lack."""
+    from ocl_ros.training.relabelling import relabel_photos
+
+    prepare_model(model)
+    relabel_photos(source, out, model=model)
 
 
 @app.command()

@@ -15,13 +15,14 @@ from ocl_ros.graph.tiles import Tiles
 from ocl_ros.graph.views import View, view_surfaces
 from ocl_ros.values.geometry import transform, turn
 from ocl_ros.values.labels import MOVING, SEATS, TABLES, best
+from ocl_ros.values.sizes import RADII, plausible
 from ocl_ros.values.slots import Slot, Slots
 
 _RANGE = 10.0  # metres ahead in which known things are looked for
 _VACANT_FRAMES = 3
 _FLEETING = 1.0  # seconds for which a person, or anything with no fixed place, outlasts its slot
 _TRIAL = 20.0  # seconds for which a glimpse waits for a second look
-_SUPPORT = 2.0  # summed scores that confirm an object
+_SUPPORT = 1.6  # summed scores that confirm an object
 
 
 class Fusion:
@@ -80,9 +81,12 @@ class Fusion:
             self._merge_twins(thing, floor)
         for thing in changed:
             # A run's first frames confirm at once, so that a single picture has objects too.
-            enough = thing.support >= min(_SUPPORT, self._min_confidence * (2 * self._frames - 1))
+            needed = min(_SUPPORT, self._min_confidence * (2 * self._frames - 1))
+            if floor is not None and not thing.measured:  # the camera has depth, yet never of this
+                needed *= 3
             bar = self._min_confidence * (0.8 if thing.confirmed else 1)
-            thing.confirmed = enough and thing.confidence >= bar
+            sound = thing.shape is None or plausible(thing.label, thing.shape.box, floor)
+            thing.confirmed = sound and thing.support >= needed and thing.confidence >= bar
 
     def _ahead(self, slots: Slots) -> list[int]:
         if not slots.fixed or slots.pose is None or slots.intrinsics is None:
@@ -203,7 +207,7 @@ class Fusion:
 
     def _reshape(self, thing: Thing, floor: float | None) -> None:
         if thing.surface:
-            thing.surface.shed()
+            thing.surface.shed(RADII.get(thing.label))
             sight = thing.sight / max(np.linalg.norm(thing.sight), 1.0)
             table = self._towards_table(thing) if thing.label in SEATS else None
             thing.shape = shape_of(thing.label, thing.surface.core, floor, sight=sight, table=table)

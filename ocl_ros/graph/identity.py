@@ -11,6 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from ocl_ros.graph.things import Thing, shares
 from ocl_ros.graph.views import View
 from ocl_ros.values.labels import MOVING, SEATS, SURFACES, Distribution, best
+from ocl_ros.values.sizes import RADII
 from ocl_ros.values.slots import Slots
 
 LIKELY = 0.3  # the affinity from which a slot may be an object
@@ -68,6 +69,17 @@ def same_object(first: Thing, second: Thing, *, apart: float, together: float) -
     """`apart` counts the frames that gave each a slot; `together`, those where one slot fitted both."""
     if not (first.shape and first.surface and second.shape and second.surface):
         return False
+    if first.label == second.label and first.label in RADII:
+        distance = math.dist(first.shape.box.centre[:2], second.shape.box.centre[:2])
+        slack = (
+            0 if first.measured and second.measured else min(max(first.error, second.error), 0.3)
+        )
+        return distance < RADII[first.label] * (1.1 if together > 1 + apart else 0.75) + slack * (
+            apart < 2
+        )
+    boxes = first.shape.box, second.shape.box
+    if {first.label, second.label} <= SURFACES and abs(boxes[0].top - boxes[1].top) < 0.06:
+        return boxes[0].gap_at_least(boxes[1]) < (0 if together > 1 + apart else -0.25)  # one top
     slack = min(first.error, second.error, 0.15) if first.measured and second.measured else 0.15
     inside = [
         np.mean(one.box.outside(other.core).max(1) < slack)

@@ -87,7 +87,7 @@ def _seat(
     low, high = local.min(0), local.max(0)
     depth, width = _LEAST_SEAT[label]
     low[0] = max(low[0], np.median(spine[:, 0]) - 0.2 * depth)
-    high[0] = np.clip(high[0], low[0] + depth, low[0] + 1.6 * depth)
+    high[0] = np.clip(high[0], low[0] + depth, low[0] + 1.4 * depth)
     spare = max(width - (high[1] - low[1]), 0) / 2
     low[1], high[1] = low[1] - spare, high[1] + spare
     rest = Box.between(

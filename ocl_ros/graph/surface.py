@@ -5,6 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from ocl_ros.values.sizes import densest
+
 _MOST_CELLS = 700
 _MOST_VOTES = 12.0  # so that a few views can always overturn the past
 _KEY = np.array([1 << 42, 1 << 21, 1])
@@ -49,8 +51,10 @@ class Surface:
     def absorb(self, other: Surface) -> None:
         self.add(other.core, other._hits[other.trusted])
 
-    def shed(self) -> None:
+    def shed(self, radius: float | None) -> None:
         """Lets go of what lies apart from the main body, so that it can become its own object."""
+        if radius:
+            self._keep(densest(self.points, self._hits * self.trusted, radius))
         trusted = self.trusted
         x, y = ((self.points[:, :2] - self.points[:, :2].min(0)) / _PLAN_CELL).astype(int).T
         plan = np.zeros((y.max() + 1, x.max() + 1), np.uint8)

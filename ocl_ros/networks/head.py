@@ -33,6 +33,7 @@ _BACKGROUND_SLOTS = 2
 _PIXEL_WIDTH = 24
 _RIVAL_HEADS = 4
 _SURE = 1.5
+_NAME_BIAS = 2.5  # how much likelier than any name a thing must be, to go without one
 
 
 class Binding(NamedTuple):
@@ -128,9 +129,12 @@ class Head(nn.Module):
         bound = self.bind(proposals, hints, features.shape[1], features.shape[2])
         masks = self.mask(proposals.tokens, guide, bound.slots, bound.boxes, bound.attention)
         scores = (bound.logits * self.calibration[0] + self.calibration[1]).sigmoid()
+        named, thing = scores[..., :-1], scores[..., -1:]
+        unnamed = (thing - _NAME_BIAS * named.amax(-1, keepdim=True)).relu()
+        strength, scores = scores.amax(-1), torch.cat([named, unnamed], -1)
         latents = functional.normalize(bound.slots.float(), dim=-1)
         look = self.room(summary).float().softmax(-1)
-        return scores, bound.boxes, *_winners(masks, scores.amax(-1)), latents, look
+        return scores, bound.boxes, *_winners(masks, strength), latents, look
 
     def bind(self, proposals: Proposals, hints: Tensor, rows: int, columns: int) -> Binding:
         seeds = choose_seeds(proposals, hints)

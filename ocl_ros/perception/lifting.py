@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -12,13 +11,28 @@ from ocl_ros.perception.masks import enlarge, fitted
 from ocl_ros.perception.parallax import Parallax
 from ocl_ros.perception.planes import FloorFinder, Patches, find_up, find_walls, levelling
 from ocl_ros.values.frame import Frame
-from ocl_ros.values.geometry import Intrinsics, pixel_rays, transform
-from ocl_ros.values.labels import STANDING, best
+from ocl_ros.values.geometry import Box, Intrinsics, pixel_rays, transform
+from ocl_ros.values.labels import STANDING, SURFACES, best
+from ocl_ros.values.sizes import RADII, densest, plausible
 from ocl_ros.values.slots import Slot, Slots
 
 LONGEST = 160  # pixels along the longer side of the picture that is lifted
 POINTS = 128  # a slot
 _LEVEL_UP = np.array([0.0, -1, 0])  # in the frame of a camera held level
+# These may be seen end on, and so be far deeper than they look wide.
+_LONG = SURFACES | {
+    "bed",
+    "bench",
+    "board",
+    "cabinet",
+    "curtain",
+    "door",
+    "picture",
+    "rug",
+    "shelf",
+    "sofa",
+    "window",
+}
 _FARTHEST = 10.0  # metres
 _LEAST_DEPTH = 0.2  # of a mask; less is likely the wall behind a black chair, at the mask's rim
 
@@ -46,7 +60,7 @@ class Lifter:
         patches = patches.moved(pose)
         finder.update(patches, pose[2, 3])
         floor = finder.floor.top if finder.floor else None
-        lifted = self._measure(slots.slots, slots.owners, depth, camera, pose, floor)
+        lifted = self._measure(slots, depth, camera, pose, floor)
         if frame.pose is not None:
             self._parallax.watch(lifted, frame.intrinsics, pose)
         lifted = [s if s.measured else self._infer(s, slots, camera, pose, floor) for s in lifted]
@@ -75,30 +89,34 @@ class Lifter:
 
     @staticmethod
     def _measure(
-        slots: Sequence[Slot],
-        owners: np.ndarray,
+        slots: Slots,
         depth: np.ndarray,
         camera: Intrinsics,
         pose: np.ndarray,
         floor: float | None,
     ) -> list[Slot]:
-        owned = np.flatnonzero(owners)
-        ids, ranges = owners.ravel()[owned], depth.ravel()[owned]
-        areas = np.bincount(ids, minlength=len(slots) + 1)
+        owned, focal = np.flatnonzero(slots.owners), camera.fx * slots.size[0] / camera.width
+        ids, ranges = slots.owners.ravel()[owned], depth.ravel()[owned]
+        areas = np.bincount(ids, minlength=len(slots.slots) + 1)
         points = transform(pose, pixel_rays(camera).reshape(-1, 3)[owned] * ranges[:, None])
         usable = ranges > 0
         lifted = []
-        for slot in slots:
+        for slot in slots.slots:
             own = np.flatnonzero((ids == slot.id) & usable)
             if floor is not None and best(slot.raw)[0] in STANDING:  # seen between its legs
                 own = own[points[own, 2] > floor + 0.06]
             if len(own) < max(_LEAST_DEPTH * areas[slot.id], 3):
                 lifted.append(slot)
                 continue
-            span = np.sqrt(areas[slot.id]) / camera.fx
-            own = own[nearest_surface(ranges[own], span)]
+            own = own[nearest_surface(ranges[own], np.sqrt(areas[slot.id]) / camera.fx)]
+            label, middle = best(slot.raw)[0], ranges[own[len(own) // 2]]
+            if label in RADII:
+                own = own[densest(points[own], np.ones(len(own)), RADII[label])]
+            elif label not in _LONG:  # a cup's mask spills onto the table behind it, with no gap
+                width = max(slot.box[2] - slot.box[0], slot.box[3] - slot.box[1]) / focal * middle
+                own = own[np.abs(ranges[own] - middle) <= 0.5 * width]
             spread = np.sort(own)[np.linspace(0, len(own) - 1, min(len(own), POINTS)).astype(int)]
-            error = 0.02 + 0.003 * float(ranges[own[len(own) // 2]]) ** 2
+            error = 0.02 + 0.003 * float(middle) ** 2
             lifted.append(
                 replace(slot, points=points[spread].astype(np.float32), error=error, measured=True)
             )
@@ -130,6 +148,11 @@ class Lifter:
             return slot
         spread = np.linspace(0, len(rays) - 1, min(len(rays), POINTS)).astype(int)
         points = eye + rays[spread] * (distance / reach[spread, None])
+        cut_out = Box.around(points)
+        if not plausible(best(slot.raw)[0], cut_out, floor) or (
+            floor is not None and cut_out.bottom < floor - 0.25
+        ):
+            return slot
         return replace(slot, points=points.astype(np.float32), error=error * distance)
 
 

@@ -27,7 +27,7 @@ class Parallax:
             self._lines[slot.track] = lines
             x0, y0, x1, y1 = slot.box
             cut = (
-                min(x0, camera.width - x1) < 0.01 * camera.width
+                min(x0, camera.width - x1) < 0.02 * camera.width
             )  # so its middle is not the thing's
             moved = not lines or np.linalg.norm(lines[-1][:3] - pose[:3, 3]) > _NEW_VIEW
             if moved and not cut and not slot.measured and best(slot.raw)[0] not in MOVING:

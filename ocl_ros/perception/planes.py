@@ -13,6 +13,7 @@ from ocl_ros.values.geometry import Box, turn
 
 _LEVEL = math.cos(math.radians(20))
 _STEP = 0.04  # metres of height in one bin of the floor's votes
+_BROAD = 0.15  # pictures' worth of votes that make a surface broad, whatever else is broader
 _WALL_AREA = 0.04  # of the picture
 _THICKNESS = 0.04
 
@@ -79,15 +80,18 @@ class FloorFinder:
     def update(self, patches: Patches, camera_height: float) -> None:
         below = patches.points[:, 2] < camera_height
         level = patches.points[patches.bare & below & (patches.normals[:, 2] > _LEVEL)]
+        # A surface with much in view beneath it is a table top, even if no slot says so.
+        lowest = np.sort(patches.points[:, 2])[round(0.02 / patches.share) :][:1]
+        level = level[level[:, 2] < lowest.min(initial=np.inf) + 0.15]
         if len(level) * patches.share < 0.005:
             return
-        self._votes = defaultdict(float, {k: v * 0.98 for k, v in self._votes.items() if v > 1e-3})
+        self._votes = defaultdict(float, {k: v * 0.99 for k, v in self._votes.items() if v > 1e-3})
         for step, count in zip(
             *np.unique(np.rint(level[:, 2] / _STEP), return_counts=True), strict=True
         ):
             self._votes[int(step)] += count * patches.share
         near = {k: sum(self._votes.get(k + d, 0) for d in (-1, 0, 1)) for k in self._votes}
-        broad = [k for k, votes in near.items() if votes >= 0.2 * max(near.values())]
+        broad = [k for k, votes in near.items() if votes >= min(0.2 * max(near.values()), _BROAD)]
         peak = max((k for k in broad if k <= min(broad) + 3), key=near.__getitem__)
         height = (
             sum(self._votes.get(peak + d, 0) * (peak + d) for d in (-1, 0, 1)) / near[peak] * _STEP

@@ -29,8 +29,8 @@ _SCENERY = frozenset({
     "skyscraper", "snowy_mountain", "staircase", "step", "steps", "stone", "stones",
     "streetlight", "switch", "text", "tie", "tree", "tree_trunk", "trees", "water",
 })  # fmt: skip
+_PARTIAL = 0.2
 _CROWDS = {"seats": "chair", "people": "person", "cars": UNKNOWN}
-_UNNAMED_WEIGHT = 0.2  # no set outlines every nameless thing, so a guess costs little
 
 
 def choose_crop(width: int, height: int, aspect: float, rng: np.random.Generator) -> np.ndarray:
@@ -99,7 +99,10 @@ def targets(image: Record, crop: np.ndarray, rows: int, columns: int) -> dict[st
     )
     crowd |= box_areas(boxes) < np.maximum(0.2 * box_areas(whole), (7 / PATCH) ** 2)
     labels = np.array([CARD.labels.index(n if n in OBJECTS else UNKNOWN) for n in names], np.int64)
-    complete = [float(label in image["complete"]) for label in OBJECTS] + [_UNNAMED_WEIGHT]
+    weights = dict.fromkeys(image.get("partial", ()), _PARTIAL) | dict.fromkeys(
+        image["complete"], 1
+    )
+    complete = [*(weights.get(label, 0) for label in OBJECTS), 1]
     room, seen = canonical(image.get("room") or image.get("scene") or ""), box_areas(boxes) > 0
     return {
         "boxes": boxes[seen].astype(np.float32),

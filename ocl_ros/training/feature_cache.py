@@ -21,11 +21,11 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ocl_ros.camera.photos import read_photo
 from ocl_ros.perception.model_files import backbone_onnx, fetch_backbone
-from ocl_ros.perception.onnx_runtime import open_session
+from ocl_ros.perception.onnx_runtime import network_inputs, open_session
 from ocl_ros.training import augment
 from ocl_ros.training.labelling import Record, read_coco
 from ocl_ros.values.folders import replacing
-from ocl_ros.values.weights import MASK_ZOOM, PATCH
+from ocl_ros.values.weights import PATCH
 
 _HELD_OUT = 16  # one photo in so many is kept back to calibrate the scores
 _LEVELS = 127 / np.arcsinh(
@@ -34,6 +34,7 @@ _LEVELS = 127 / np.arcsinh(
 _BF16_BITS = torch.sinh((torch.arange(256) - 128) / _LEVELS).bfloat16().view(torch.int16).numpy()
 
 Grid = tuple[int, int]
+View = tuple[Path, Path]  # its features, and its targets: new labels need no new features
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ class Batch:
     room: Tensor  # (b, 1); -1 where not known
 
     @classmethod
-    def load(cls, paths: list[Path], device: torch.device) -> Batch:
-        views, fields = [load_file(path) for path in paths], {}
+    def load(cls, files: list[View], device: torch.device) -> Batch:
+        views, fields = [load_file(seen) | load_file(true) for seen, true in files], {}
         codes = np.stack([view.pop("features") for view in views])
         bits = cv2.LUT(codes.reshape(len(views), -1), _BF16_BITS).reshape(codes.shape)
         for name in views[0]:
@@ -67,8 +68,8 @@ class Batch:
 
 @dataclass(frozen=True)
 class Views:
-    train: dict[Grid, list[Path]]
-    held_out: dict[Grid, list[Path]]
+    train: dict[Grid, list[View]]
+    held_out: dict[Grid, list[View]]
 
 
 def cache_views(sets: dict[Path, float], folder: Path) -> Views:
@@ -77,18 +78,29 @@ def cache_views(sets: dict[Path, float], folder: Path) -> Views:
     backbone, jobs = open_session(backbone_onnx(), 1), []
     views = Views(defaultdict(list), defaultdict(list))
     for path, count in sets.items():
-        name = hashlib.sha256(path.read_bytes()).hexdigest()[:8]
-        for index, image in enumerate(read_coco(path)):
+        images = read_coco(path)
+        photos = repr([path.stem, *(image["path"] for image in images)]).encode()
+        names = [
+            hashlib.sha256(text).hexdigest()[:8] for text in (photos, photos + path.read_bytes())
+        ]
+        for index, image in enumerate(images):
             held_out = index % _HELD_OUT == 0
             copies = 1 if held_out else int(count + np.random.default_rng(index).random())
             for copy in range(copies):
                 rng = np.random.default_rng([len(path.stem), index, copy])
                 grid = (18, 24) if held_out else _choose_grid(image, rng)
-                file = folder / f"{name}-{index}-{copy}.safetensors"
-                (views.held_out if held_out else views.train)[grid].append(file)
-                if not file.exists():
+                seen, true = (folder / f"{name}-{index}-{copy}.safetensors" for name in names)
+                (views.held_out if held_out else views.train)[grid].append((seen, true))
+                if not true.exists():
                     jobs.append(
-                        partial(_write_view, backbone, image, grid, file, None if held_out else rng)
+                        partial(
+                            _write_view,
+                            backbone,
+                            image,
+                            grid,
+                            (seen, true),
+                            None if held_out else rng,
+                        )
                     )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for _ in track(pool.map(lambda job: job(), jobs), "Caching features", total=len(jobs)):
@@ -110,22 +122,19 @@ def _write_view(
     backbone: onnxruntime.InferenceSession,
     image: Record,
     grid: Grid,
-    file: Path,
+    files: View,
     rng: np.random.Generator | None,
 ) -> None:
     rows, columns = grid
     crop = np.array([0.0, 0, image["width"], image["height"]])
     if rng:
         crop = augment.choose_crop(image["width"], image["height"], columns / rows, rng)
-    bgr = augment.warp(read_photo(image["path"]), crop, (columns * PATCH, rows * PATCH), 114)
-    bgr = augment.degrade(bgr, rng) if rng else bgr
-    features, summary = backbone.run(None, {"image": bgr[None]})
-    view = {
-        "features": np.rint(np.arcsinh(features[0]) * np.float32(_LEVELS) + 128).astype(np.uint8),
-        "summary": summary[0],
-        "guide": cv2.resize(
-            bgr, (columns * MASK_ZOOM, rows * MASK_ZOOM), interpolation=cv2.INTER_AREA
-        ),
-    }
-    with replacing(file) as scratch:
-        save_file(view | augment.targets(image, crop, rows, columns), scratch)
+    if not files[0].exists():
+        bgr = augment.warp(read_photo(image["path"]), crop, (columns * PATCH, rows * PATCH), 114)
+        bgr, guide = network_inputs(augment.degrade(bgr, rng) if rng else bgr, grid)
+        features, summary = backbone.run(None, {"image": bgr[None]})
+        codes = np.rint(np.arcsinh(features[0]) * np.float32(_LEVELS) + 128).astype(np.uint8)
+        with replacing(files[0]) as scratch:
+            save_file({"features": codes, "summary": summary[0], "guide": guide}, scratch)
+    with replacing(files[1]) as scratch:
+        save_file(augment.targets(image, crop, rows, columns), scratch)

@@ -15,14 +15,14 @@ from torch.nn import functional
 from ocl_ros.networks.boxes import iou, take
 from ocl_ros.networks.head import ITERATIONS, Head
 from ocl_ros.training.augment import CARD
-from ocl_ros.training.feature_cache import Batch, cache_views
+from ocl_ros.training.feature_cache import Batch, View, cache_views
 from ocl_ros.training.losses import blame_for_guesses, head_losses, match_slots
 from ocl_ros.training.trainer import Schedule, train
 from ocl_ros.values.errors import InputError
 
 BATCH = 16
 _WITHOUT_ITERATIONS = 0.08  # of the steps, so that the benchmark's ablation is a trained one
-_DROPPED_CHANNELS = 0.15
+_DROPPED_CHANNELS = 0.1
 
 
 def train_head(
@@ -53,7 +53,7 @@ def train_head(
 
 
 @torch.no_grad()
-def calibrate(head: Head, held_out: list[Path]) -> None:
+def calibrate(head: Head, held_out: list[View]) -> None:
     """Platt scaling, so that a score is the chance of the right label at an IoU over a half."""
     samples = []
     for first in range(0, len(held_out), BATCH):
@@ -62,7 +62,7 @@ def calibrate(head: Head, held_out: list[Path]) -> None:
         bound = head.bind(
             proposals, torch.zeros_like(batch.boxes[:, :1]), *batch.features.shape[1:3]
         )
-        owners, (logits, labels) = match_slots(bound, batch), bound.logits.max(-1)
+        owners, (logits, labels) = match_slots(bound, batch), bound.logits[..., :-1].max(-1)
         things = owners.clamp(min=0)
         right = (owners >= 0) & (labels == batch.labels.gather(1, things))
         right &= iou(bound.boxes, take(batch.boxes, things)) > 0.5

@@ -1,7 +1,8 @@
 """Completes a set of photos with model-labelled boxes and masks, in our vocabulary.
 
 The result is COCO-format JSON in which each image lists its `complete` labels: those for which
-no annotation means no object. Training punishes a guess only for these.
+no annotation means no object. Training punishes a guess only for these, and mildly for its
+`partial` labels, whose annotations miss many objects.
 """
 
 from __future__ import annotations
@@ -23,8 +24,7 @@ from ocl_ros.values.errors import InputError
 from ocl_ros.values.folders import replacing
 from ocl_ros.values.labels import canonical
 
-SURE = 0.8  # DETR's score above which a box is taught
-DOUBTFUL = 0.35  # and above which it is neither taught nor punished
+_DETR_BOUNDS = (0.35, 0.8)
 
 Record = dict[str, Any]
 
@@ -82,12 +82,19 @@ def encode_mask(mask: np.ndarray) -> Record:
     return {"size": encoded["size"], "counts": encoded["counts"].decode()}
 
 
-def additions(found: Detections, given: list[Record], trusted: set[str]) -> list[Record]:
-    """The detections that say something new; the doubtful ones are crowds, which training skips."""
+def additions(
+    found: Detections,
+    given: list[Record],
+    trusted: set[str],
+    bounds: tuple[float, float] = _DETR_BOUNDS,
+) -> list[Record]:
+    """The detections that say something new. Those scored within `bounds` are doubtful, and become
+    crowds, which training neither teaches nor punishes.
+    """
     taken, added = corners([a for a in given if a["isthing"]]), []
     for index in np.argsort(-found.scores):
         label, score, box = found.labels[index], float(found.scores[index]), found.boxes[index]
-        if score < DOUBTFUL or label in trusted or (box_ious(box[None], taken) > 0.55).any():
+        if score < bounds[0] or label in trusted or (box_ious(box[None], taken) > 0.55).any():
             continue
         taken = np.vstack([taken, box])
         bbox = np.round([*box[:2], *(box[2:] - box[:2])], 1).tolist()
@@ -96,7 +103,7 @@ def additions(found: Detections, given: list[Record], trusted: set[str]) -> list
                 "label": label,
                 "bbox": bbox,
                 "score": score,
-                "iscrowd": int(score < SURE),
+                "iscrowd": int(score < bounds[1]),
                 "isthing": 1,
             }
         )

@@ -1,4 +1,7 @@
-"""What the head is taught: many patches propose each thing, and exactly one slot claims it."""
+"""What the head is taught: many patches propose each thing, and exactly one slot claims it.
+
+The last label is taught as "a thing of any kind"; the head makes `unknown` of it.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +18,7 @@ from ocl_ros.values.weights import MASK_ZOOM
 
 _PATCHES_A_THING = 7
 _MASKS_A_VIEW = 8
+_UNLISTED_THING = 0.1
 
 
 def head_losses(head: Head, batch: Batch) -> dict[str, Tensor]:
@@ -40,6 +44,8 @@ def blame_for_guesses(batch: Batch) -> Tensor:
     above, beside = beyond(batch.boxes, *batch.features.shape[1:3])
     inside = ((above < 0.3) & (beside < 0.3)).flatten(2) & batch.crowd[..., None]
     labels = functional.one_hot(batch.labels, batch.complete.shape[1]).float()
+    labels = labels.maximum(labels[..., -1:])  # a nameless crowd could be anything
+    labels[..., -1] = 1  # and any crowd is made of things
     return (inside.transpose(1, 2).float() @ labels == 0) * batch.complete[:, None]
 
 
@@ -88,7 +94,12 @@ def _claim_losses(
     boxes, true = claims.boxes[where], batch.boxes[things]
     overlap = iou(boxes, true)
     target = torch.zeros_like(claims.logits)
-    target[(*where, batch.labels[things])] = (1.25 * overlap.detach()).clamp(0.1, 1)
+    quality = (1.25 * overlap.detach()).clamp(0.1, 1)
+    target[(*where, batch.labels[things])] = target[(*where, -1)] = quality
+    # No set outlines every thing, so away from the known ones, a claim to be a thing costs little.
+    fits = iou(batch.boxes[:, :, None], claims.boxes.detach()[:, None]).amax(1)
+    blame = blame.clone()
+    blame[..., -1] *= torch.where(fits > 0.25, 1, _UNLISTED_THING)
     weight = (
         blame.masked_fill((owners >= 0)[..., None], 1) * (claims.logits.sigmoid() - target) ** 2
     )

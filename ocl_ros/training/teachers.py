@@ -16,6 +16,7 @@ from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig, SamCo
 
 from ocl_ros.networks.backbone import standardise
 from ocl_ros.values.labels import canonical
+from ocl_ros.values.slots import Slots
 
 DETR = "facebook/detr-resnet-50"
 SAM = "facebook/sam-vit-base"
@@ -38,6 +39,12 @@ class Detections:
     labels: list[str]
     scores: np.ndarray  # (n,)
     boxes: np.ndarray  # (n, 4) pixels
+
+    @classmethod
+    def of(cls, slots: Slots) -> Detections:
+        found = slots.slots
+        boxes = np.reshape([slot.box for slot in found], (-1, 4))
+        return cls([slot.label for slot in found], np.array([slot.score for slot in found]), boxes)
 
 
 def _channels_first(bgr: np.ndarray, size: tuple[int, int]) -> torch.Tensor:

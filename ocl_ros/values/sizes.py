@@ -1,0 +1,38 @@
+"""What furniture measures, in metres. Wide limits: they rule out the absurd, not the unusual."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ocl_ros.values.geometry import Box
+
+# How far a thing reaches from its middle, for those that stand in tight rows.
+RADII = {"chair": 0.42, "stool": 0.32}
+# The least and most that its top is above the floor, and its least length.
+_LIMITS = {
+    "chair": (0.55, 1.6, 0.25),
+    "sofa": (0.4, 1.4, 0.6),
+    "table": (0.3, 1.25, 0.35),
+    "desk": (0.5, 1.4, 0.5),
+    "coffee_table": (0.2, 0.75, 0.3),
+    "nightstand": (0.3, 1.0, 0.25),
+    "bed": (0.15, 2.4, 0.9),
+}
+
+
+def plausible(label: str, box: Box, floor: float | None) -> bool:
+    """False for such as a chair in a picture on the wall, or a table made of one leg."""
+    lowest, highest, length = _LIMITS.get(label, (-0.1, np.inf, 0))
+    return max(box.size[:2]) >= length and (floor is None or lowest <= box.top - floor <= highest)
+
+
+def densest(points: np.ndarray, weights: np.ndarray, radius: float) -> np.ndarray:
+    """Which points lie in the heaviest circle of this radius on the floor plan."""
+    plan = points[:, :2] - points[0, :2]
+    trials = plan[:: len(plan) // 24 + 1]
+    squares = (trials**2).sum(1)[:, None] - 2 * trials @ plan.T + (plan**2).sum(1)
+    inside = squares[(np.maximum(radius**2 - squares, 0) @ weights).argmax()] < radius**2
+    for _ in range(2):
+        middle = np.average(plan[inside], 0, weights[inside] + 1e-6)
+        inside = ((plan - middle) ** 2).sum(1) < radius**2
+    return np.asarray(inside)
