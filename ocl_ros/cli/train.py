@@ -81,7 +81,7 @@ def head(
 def memory(
     layouts: Annotated[Path, typer.Argument(help="Gzipped JSON lines of room layouts.")],
     out: OutFile,
-    steps: Steps = 300,
+    steps: Steps = 500,
 ) -> None:
     """Build the context's memory of rooms."""
     from ocl_ros.training.memory import train_memory

@@ -1,4 +1,4 @@
-"""ACT-R's declarative memory, vectorised: partial matching and blending over thousands of chunks."""
+"""ACT-R's declarative memory, vectorised: spreading activation, partial matching and blending."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ class Memory:
     values: np.ndarray  # (slots, chunks), none below 0
     room_of: np.ndarray  # (chunks,) an index into `rooms`
     weights: np.ndarray  # (slots,) mismatch penalties
+    strengths: np.ndarray  # (slots, rooms) of association
     base_levels: np.ndarray  # (chunks,)
 
     def cue(self, gist: Mapping[str, float]) -> np.ndarray:
@@ -39,14 +40,15 @@ class Memory:
     def activations(self, cue: np.ndarray, spread: Distribution) -> np.ndarray:
         """A = B + S + sum of w * similarity, over the cue's slots that are not NaN.
 
-        `spread` is the activation that each kind of room gets from outside the cue.
+        S spreads to a chunk's kind of room from each slot, by the log of its value, and from `spread`.
         """
         # Most slots of a cue are 0, so only the others' share of the sum is worked out afresh.
         filled, known = np.flatnonzero(cue != 0), np.flatnonzero(cue > 0)
         match = self._match_of_nothing - self.weights[filled] @ self._likeness_to_none[filled]
         match += self.weights[known] @ similarity(self.values[known], cue[known, None])
         outside = np.array([spread.get(room, 0.0) for room in self.rooms], np.float32)
-        return np.asarray(self.base_levels + outside[self.room_of] + match)
+        sources = outside + np.log1p(cue[known]) @ self.strengths[known]
+        return np.asarray(self.base_levels + sources[self.room_of] + match)
 
     def blend(self, activations: np.ndarray) -> Distribution:
         """Each kind of room's summed chance of retrieval, at a temperature of 1."""
@@ -72,6 +74,7 @@ class Memory:
             "values": np.ascontiguousarray(self.values, np.float16),
             "room_of": self.room_of.astype(np.int16),
             "weights": self.weights.astype(np.float32),
+            "strengths": self.strengths.astype(np.float32),
             "base_levels": self.base_levels.astype(np.float32),
         }
         names = {"slots": json.dumps(self.slots), "rooms": json.dumps(self.rooms)}
@@ -83,4 +86,4 @@ class Memory:
         metadata, arrays = read_metadata(path, "memory"), load_file(path)
         slots, rooms = (tuple(json.loads(metadata[key])) for key in ("slots", "rooms"))
         values, room_of = arrays["values"].astype(np.float32), arrays["room_of"].astype(np.intp)
-        return cls(slots, rooms, values, room_of, arrays["weights"], arrays["base_levels"])
+        return cls(slots, rooms, **arrays | {"values": values, "room_of": room_of})

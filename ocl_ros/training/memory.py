@@ -124,35 +124,35 @@ def train_memory(layouts: Path, out: Path, *, steps: int) -> None:
     # A common kind of room comes to mind more easily, but not in proportion.
     base_levels = (-0.5 * np.log(np.bincount(room_of))[room_of]).astype(np.float32)
     spaces = np.unique([example.space for example in examples], return_inverse=True)[1]
-    weights = _learn_weights(cues, values, room_of, base_levels, spaces, steps)
-    Memory(slots, ROOMS, values.T, room_of, weights, base_levels).save(out)
+    weights, strengths = _learn(cues, values, room_of, base_levels, spaces, steps)
+    Memory(slots, ROOMS, values.T, room_of, weights, strengths, base_levels).save(out)
 
 
-def _learn_weights(
+def _learn(
     cues: np.ndarray,
     values: np.ndarray,
     room_of: np.ndarray,
     base_levels: np.ndarray,
     spaces: np.ndarray,
     steps: int,
-) -> np.ndarray:
-    """The weights under which a chunk's own kind of room blends out of the other spaces' chunks."""
-    logs = nn.ParameterList([torch.full(values.shape[1:], 0.7)])
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weights and strengths under which a chunk's own room blends out of other spaces' chunks."""
+    learned = nn.ParameterList([torch.zeros(values.shape[1]), torch.zeros(values.shape[1], len(ROOMS))])
+    log_weights, strengths = learned
+    sources, likeness = torch.from_numpy(np.log1p(np.nan_to_num(cues))), torch.zeros(_CUES, *values.shape)
 
     def losses(rng: np.random.Generator) -> dict[str, Tensor]:
         picked = rng.integers(len(cues), size=_CUES)
-        likeness = np.stack([similarity(values, values[n]) * ~np.isnan(cues[n]) for n in picked])
-        own = np.where(spaces[picked, None] == spaces, np.float32(-1e4), base_levels)
+        for row, index in zip(likeness.numpy(), picked, strict=True):
+            np.multiply(similarity(values, values[index]), ~np.isnan(cues[index]), out=row)
+        bases = np.where(spaces[picked, None] == spaces, np.float32(-1e4), base_levels)
         with torch.autocast("cpu", enabled=False):
-            chances = (torch.from_numpy(likeness) @ logs[0].exp() + torch.from_numpy(own)).softmax(
-                1
-            )
+            spread = (sources[picked] @ strengths)[:, room_of]
+            chances = (torch.from_numpy(bases) + spread + likeness @ log_weights.exp()).softmax(1)
         right = (chances * torch.from_numpy(room_of[picked, None] == room_of)).sum(1)
-        return {
-            "blend": -(right + 1e-3).log().mean(),
-            "prior": 0.02 * ((logs[0] - 0.7) ** 2).mean(),
-        }
+        prior = 0.05 * (log_weights**2).mean() + 5e-4 * (strengths**2).sum()
+        return {"blend": -(right + 1e-3).log().mean(), "prior": prior}
 
     with tempfile.TemporaryDirectory() as folder:
-        train(logs, losses, Schedule(steps, rate=0.06), Path(folder, "checkpoint.safetensors"))
-    return np.asarray(logs[0].detach().exp().numpy())
+        train(learned, losses, Schedule(steps, rate=0.05), Path(folder, "checkpoint.safetensors"))
+    return log_weights.detach().exp().numpy(), strengths.detach().numpy()

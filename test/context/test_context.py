@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ MEMORY = Memory(
     values=np.array([[3, 7, 9], [1, 3, 0]], np.float32),
     room_of=np.array([0, 0, 1]),
     weights=np.array([2, 4], np.float32),
+    strengths=np.array([[0, 0], [1, 0]], np.float32),
     base_levels=np.array([0, 0.5, 0], np.float32),
 )
 
@@ -36,6 +38,12 @@ def scene(*labels, **more):
 def test_activation_is_base_level_plus_spread_plus_weighted_ratio_similarity():
     found = MEMORY.activations(MEMORY.cue({"chair": 3}), {"theater": 1})
     assert found == pytest.approx([0 + 4 * -0.5, 0.5 + 2 * -0.5 + 4 * -0.75, 1 + 2 * -0.6 + 0])
+
+
+def test_activation_spreads_from_a_slot_to_the_rooms_associated_with_it():
+    cue, unlinked = MEMORY.cue({"table": 2}), replace(MEMORY, strengths=0 * MEMORY.strengths)
+    gain = MEMORY.activations(cue, {}) - unlinked.activations(cue, {})
+    assert gain == pytest.approx([math.log(3), math.log(3), 0])
 
 
 def test_a_slot_that_cannot_be_observed_does_not_count():
