@@ -22,7 +22,7 @@ from ocl_ros.networks.boxes import (
     sides,
     take,
 )
-from ocl_ros.networks.seeds import Proposals, Proposer, choose_seeds
+from ocl_ros.networks.seeds import SEEDS, Proposals, Proposer, choose_seeds
 from ocl_ros.networks.slot_attention import SlotAttention, mlp
 from ocl_ros.values.folders import replacing
 from ocl_ros.values.weights import MASK_ZOOM, ModelCard
@@ -144,18 +144,22 @@ class Head(nn.Module):
         slots = take(tokens, seeds) + self.extent(extent)
         slots = torch.cat([slots, self.background.expand(slots.shape[0], -1, -1)], 1)
 
-        # A slot starts with a claim on its seed's box, as strong as the seed.
-        above, beside = beyond(boxes, rows, columns)
-        prior = 2 * (scores + 0.02).log() + 3 - 2 * (above.relu() + beside.relu()).flatten(2)
-        prior = functional.pad(prior, (0, 0, 0, _BACKGROUND_SLOTS))
-        slots, attention = self.slot_attention(tokens, slots, prior, self.iterations)
-        slots, attention = slots[:, :-_BACKGROUND_SLOTS], attention[:, :-_BACKGROUND_SLOTS]
+        keys, values = self.slot_attention.read(tokens)
+        prior = _claims(boxes, logits, rows, columns)
+        slots, attention = self.slot_attention(keys, values, slots, prior, self.iterations)
+        slots, background = slots[:, :SEEDS], slots[:, SEEDS:]
 
-        moments = _moments(attention.exp(), boxes, cell_centres(rows, columns, boxes.device))
+        places = cell_centres(rows, columns, boxes.device)
+        moments = _moments(attention[:, :SEEDS].exp(), boxes, places)
         slots = self.rivals(slots + self.spread(moments.to(slots.dtype)), boxes, scores[..., 0])
         change = self.correct(slots).float()
         boxes = boxes + 0.2 * change[..., :4] * torch.cat([sides(boxes)] * 2, -1)
-        return Binding(seeds, slots, logits + change[..., 4:], boxes, attention)
+        logits = logits + change[..., 4:]
+
+        # They compete once more, so that a slot that has lost to a rival gives up its patches.
+        prior = _claims(boxes, logits, rows, columns)
+        attention = self.slot_attention.compete(torch.cat([slots, background], 1), keys, prior)
+        return Binding(seeds, slots, logits, boxes, attention[:, :SEEDS])
 
     def save(self, path: Path) -> None:
         weights = {name: tensor.half().contiguous() for name, tensor in self.state_dict().items()}
@@ -167,6 +171,14 @@ class Head(nn.Module):
         head = cls(ModelCard.read(path))
         head.load_state_dict(load_file(path))
         return head.eval()
+
+
+def _claims(boxes: Tensor, logits: Tensor, rows: int, columns: int) -> Tensor:
+    """Prior logits for the competition: a slot has a claim on its box, as strong as its score."""
+    above, beside = beyond(boxes.detach(), rows, columns)
+    strength = 2 * (logits.detach().amax(-1, keepdim=True).sigmoid() + 0.02).log() + 3
+    prior = strength - 2 * (above.relu() + beside.relu()).flatten(2)
+    return functional.pad(prior, (0, 0, 0, _BACKGROUND_SLOTS))
 
 
 def _winners(masks: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:

@@ -22,11 +22,15 @@ class SlotAttention(nn.Module):
         self.mlp = mlp(width, 2 * width, width)
         self.scale = width**-0.5
 
-    def forward(
-        self, inputs: Tensor, slots: Tensor, prior: Tensor, iterations: int
-    ) -> tuple[Tensor, Tensor]:
-        """Inputs (b, n, d), slots (b, k, d) and prior logits (b, k, n) to slots and log attention."""
+    def read(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """The keys and values of (b, n, d) inputs."""
         keys, values = self.keys_values(inputs).chunk(2, -1)
+        return keys, values
+
+    def forward(
+        self, keys: Tensor, values: Tensor, slots: Tensor, prior: Tensor, iterations: int
+    ) -> tuple[Tensor, Tensor]:
+        """Slots (b, k, d) and prior logits (b, k, n) to new slots and their log attention."""
         for _ in range(iterations):
             slots = self.update(slots, self.compete(slots, keys, prior).exp(), values)
         return slots, self.compete(slots, keys, prior)

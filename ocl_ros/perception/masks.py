@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import find_objects
 
 _DOUBT = 0.7  # logits; a pixel won by less is given to whichever side no edge cuts it off from
+_REACH = 1.5  # of the network's pixels: the furthest that a border moves
 _DEPTH_CONTRAST = 500  # grey levels a unit of log depth: a step of a tenth is a strong edge
 
 
@@ -33,8 +34,10 @@ def sharpen(
     """The owner of each pixel of `bgr`: a watershed from the pixels that are beyond doubt."""
     size = (bgr.shape[1], bgr.shape[0])
     ids, lead = _interpolate(owners, margins, size)
+    reach = np.ones((2 * round(_REACH * size[0] / owners.shape[1]) + 1,) * 2, np.uint8)
+    settled = (lead > _DOUBT) | (cv2.morphologyEx(ids, cv2.MORPH_GRADIENT, reach) == 0)
     # Watershed spoils the outermost pixels, so it gets a border to spoil.
-    markers = np.pad(np.where(lead > _DOUBT, ids.astype(np.int32) + 1, 0), 1)
+    markers = np.pad(np.where(settled, ids.astype(np.int32) + 1, 0), 1)
     edges = np.zeros((*markers.shape, 3), np.uint8)
     edges[1:-1, 1:-1] = bgr
     if depth is not None:  # in place of blue; folded, so that it needs no more than a byte

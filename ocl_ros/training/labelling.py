@@ -126,7 +126,7 @@ def label_photos(source: Path, out: Path, *, masks: bool, partial: bool) -> None
         trusted = set() if partial else set(image["complete"])
         found = detr(bgr, short_side=min(512, round(2.5 * min(bgr.shape[:2]))))
         image["annotations"] += additions(found, image["annotations"], trusted)
-        image["complete"] = sorted({*image["complete"], *detr.labels})
+        image["complete"] = sorted({*image["complete"], *detr.known})
         bare = [a for a in image["annotations"] if "segmentation" not in a and not a["iscrowd"]]
         if sam and bare:
             for annotation, mask in zip(bare, sam(bgr, corners(bare)), strict=True):

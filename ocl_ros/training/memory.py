@@ -137,9 +137,14 @@ def _learn(
     steps: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights and strengths under which a chunk's own room blends out of other spaces' chunks."""
-    learned = nn.ParameterList([torch.zeros(values.shape[1]), torch.zeros(values.shape[1], len(ROOMS))])
+    learned = nn.ParameterList(
+        [torch.zeros(values.shape[1]), torch.zeros(values.shape[1], len(ROOMS))]
+    )
     log_weights, strengths = learned
-    sources, likeness = torch.from_numpy(np.log1p(np.nan_to_num(cues))), torch.zeros(_CUES, *values.shape)
+    sources, likeness = (
+        torch.from_numpy(np.log1p(np.nan_to_num(cues))),
+        torch.zeros(_CUES, *values.shape),
+    )
 
     def losses(rng: np.random.Generator) -> dict[str, Tensor]:
         picked = rng.integers(len(cues), size=_CUES)

@@ -22,6 +22,12 @@ DETR = "facebook/detr-resnet-50"
 SAM = "facebook/sam-vit-base"
 SAM_SIDE = 448  # two of its attention windows: a fifth of the cost of its own 1024
 
+# DETR lists these among its classes, but COCO has no example of them, so it never finds one.
+_NEVER_ANNOTATED = {
+    "blender", "desk", "door", "eye_glasses", "hat", "mirror", "n/a", "plate", "shoe",
+    "street_sign", "window",
+}  # fmt: skip
+
 # The checkpoint names its ResNet as timm does; these give the names inside transformers.
 _RESNET_NAMES = (
     (r"model\.conv1", "model.embedder.embedder.convolution"),
@@ -72,6 +78,7 @@ class Detr:
         ).eval()
         names = self.model.config.id2label
         self.labels = [canonical(names[index]) for index in range(len(names))]
+        self.known = set(self.labels) - _NEVER_ANNOTATED
 
     def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         output = self.model(pixels.to(self.model.dtype))

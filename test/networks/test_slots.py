@@ -8,10 +8,10 @@ def test_slots_share_out_each_input_whatever_their_order():
     torch.manual_seed(0)
     module, inputs, slots = SlotAttention(8), torch.randn(1, 20, 8), torch.randn(1, 3, 8)
     prior, order = torch.randn(1, 3, 20), [2, 0, 1]
-    out, attention = module(inputs, slots, prior, 3)
+    out, attention = module(*module.read(inputs), slots, prior, 3)
     torch.testing.assert_close(attention.exp().sum(1), torch.ones(1, 20))
     torch.testing.assert_close(
-        module(inputs, slots[:, order], prior[:, order], 3)[0], out[:, order]
+        module(*module.read(inputs), slots[:, order], prior[:, order], 3)[0], out[:, order]
     )
 
 
