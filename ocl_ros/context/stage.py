@@ -20,7 +20,7 @@ from ocl_ros.values.scene import Relation, SceneClass, SceneGraph
 from ocl_ros.values.seating import Seating
 from ocl_ros.values.world_model import WorldModel
 
-_LOOK_WEIGHT = 1.5  # the source activation of the pictures' own verdict
+_LOOK_WEIGHT = 2.0  # the source activation of the pictures' own verdict
 _TELLING_LOOK = 0.6  # with no object in the scene, a look must be this sure of a room
 
 

@@ -64,7 +64,9 @@ class Fusion:
             if view and not slots.repeated:
                 self._miss(thing, view, explained=table[row].max(initial=0) >= LIKELY)
         for column, slot in enumerate(slots.slots):
-            placeable = len(slot.points) or not slots.fixed
+            # A guessed place is too poor to tell a second thing from one that is known already.
+            novel = slot.measured or table[:, column].max(initial=0) < LIKELY
+            placeable = (len(slot.points) and novel) or not slots.fixed
             if column not in matches.values() and slot.origin == "image" and placeable:
                 thing = Thing(next(self._ids))
                 self.graph.add_node(thing.id, thing=thing)
@@ -83,7 +85,7 @@ class Fusion:
             # A run's first frames confirm at once, so that a single picture has objects too.
             needed = min(_SUPPORT, self._min_confidence * (2 * self._frames - 1))
             if floor is not None and not thing.measured:  # the camera has depth, yet never of this
-                needed *= 3
+                needed *= 2
             bar = self._min_confidence * (0.8 if thing.confirmed else 1)
             sound = thing.shape is None or plausible(thing.label, thing.shape.box, floor)
             thing.confirmed = sound and thing.support >= needed and thing.confidence >= bar
@@ -186,7 +188,7 @@ class Fusion:
         for other in [
             self[key] for key in self._tiles.near(box.corners(), reach) if key != thing.id
         ]:
-            if other.shape and box.gap_at_least(other.shape.box) < reach:
+            if other.shape and box.is_within(reach, other.shape.box):
                 found.append(
                     (
                         other,
@@ -210,7 +212,14 @@ class Fusion:
             thing.surface.shed(RADII.get(thing.label))
             sight = thing.sight / max(np.linalg.norm(thing.sight), 1.0)
             table = self._towards_table(thing) if thing.label in SEATS else None
-            thing.shape = shape_of(thing.label, thing.surface.core, floor, sight=sight, table=table)
+            thing.shape = shape_of(
+                thing.label,
+                thing.surface.core,
+                floor,
+                measured=thing.measured,
+                sight=sight,
+                table=table,
+            )
             self._tiles.put(thing.id, thing.surface.points)
 
     def _merge_twins(self, thing: Thing, floor: float | None) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ocl_ros.graph.things import Thing, shares
+from ocl_ros.graph.things import Thing
 from ocl_ros.graph.views import View
 from ocl_ros.values.labels import MOVING, SEATS, SURFACES, Distribution, best
 from ocl_ros.values.sizes import RADII
@@ -18,13 +18,12 @@ LIKELY = 0.3  # the affinity from which a slot may be an object
 _FAMILIES = (SEATS, SURFACES, {"cabinet", "shelf"}, {"cup", "bottle", "vase", "bowl"})
 
 
-def kinship(first: Distribution, second: Distribution) -> float:
-    """From 0 to 1: how easily one thing could get both sets of scores."""
-    labels = {best(first)[0], best(second)[0]}
-    if len(labels) == 1 or any(labels <= family for family in _FAMILIES):
+def kinship(thing: Thing, label: str, scores: Distribution) -> float:
+    """From 0 to 1: how easily the thing could have got these scores, of which `label` is the best."""
+    if label == thing.label or any({label, thing.label} <= family for family in _FAMILIES):
         return 1.0
-    shared = sum(math.sqrt(score * second.get(label, 0)) for label, score in first.items())
-    return shared / math.sqrt(sum(first.values()) * sum(second.values()) + 1e-12)
+    shared = sum(math.sqrt(score * thing.raw.get(name, 0)) for name, score in scores.items())
+    return shared / math.sqrt(sum(thing.raw.values()) * sum(scores.values()) + 1e-12)
 
 
 def affinities(things: Sequence[Thing], views: Sequence[View | None], slots: Slots) -> np.ndarray:
@@ -38,6 +37,8 @@ def affinities(things: Sequence[Thing], views: Sequence[View | None], slots: Slo
         np.repeat(np.arange(len(counts)), counts),
     )
     errors = np.array([slot.error for slot in slots.slots])[owner]
+    labels = [best(slot.raw)[0] for slot in slots.slots]
+    guessed = np.array([not slot.measured for slot in slots.slots])
     tracks = {(slots.camera, slot.track): index for index, slot in enumerate(slots.slots)}
     for row, (thing, view) in enumerate(zip(things, views, strict=True)):
         followed = tracks.get(thing.track)
@@ -45,12 +46,13 @@ def affinities(things: Sequence[Thing], views: Sequence[View | None], slots: Slo
             table[row, followed] = 2
         if view is None or thing.shape is None:
             continue
-        beyond = thing.shape.box.outside(points).max(1) - errors - thing.error
+        x, y, z = thing.shape.box.outside(points).T
+        beyond = np.maximum(np.maximum(x, y), z) - errors - thing.error
         inside = np.bincount(owner, beyond < 0, len(counts)) / np.maximum(counts, 1)
         close = np.bincount(owner, beyond < 0.25, len(counts)) / np.maximum(counts, 1)
-        cover = view.cover[1:] * ((close > 0.05) | (counts == 0))
+        cover = view.cover[1:] * ((close > 0.05) | (counts == 0) | (guessed & thing.measured))
         for column in np.flatnonzero((cover > 0.1) | (close > 0.1)):
-            kin = kinship(thing.raw, slots.slots[column].raw)
+            kin = kinship(thing, labels[column], slots.slots[column].raw)
             both = cover[column], inside[column]
             # A label may flicker, but only a like size makes that believable.
             fit = max(kin * (0.7 * max(both) + 0.3 * min(both)), min(both) - 0.25)
@@ -80,12 +82,17 @@ def same_object(first: Thing, second: Thing, *, apart: float, together: float) -
     boxes = first.shape.box, second.shape.box
     if {first.label, second.label} <= SURFACES and abs(boxes[0].top - boxes[1].top) < 0.06:
         return boxes[0].gap_at_least(boxes[1]) < (0 if together > 1 + apart else -0.25)  # one top
+    kin, (small, large) = (
+        kinship(first, second.label, second.raw),
+        sorted(math.hypot(*b.size) for b in boxes),
+    )
+    if kin < 0.5 and small < 0.5 * large and together < 3:
+        return False  # a cup and its table
     slack = min(first.error, second.error, 0.15) if first.measured and second.measured else 0.15
     inside = [
         np.mean(one.box.outside(other.core).max(1) < slack)
         for one, other in ((first.shape, second.surface), (second.shape, first.surface))
     ]
-    kin = kinship(shares(first.raw), shares(second.raw))
     overlap = max(kin * max(inside), min(inside) - 0.1)
     if {first.label, second.label} <= SEATS | SURFACES and overlap > 0.7:
         return True  # two pieces of furniture cannot stand in one place, however they were seen

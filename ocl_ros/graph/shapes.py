@@ -10,9 +10,8 @@ import numpy as np
 
 from ocl_ros.values.geometry import Box, turn
 from ocl_ros.values.labels import SEATS, STANDING, SURFACES
+from ocl_ros.values.sizes import CHAIR_HEIGHT, SEAT_HEIGHT
 
-_SEAT_HEIGHT = 0.45
-_CHAIR_HEIGHT = 0.88  # says where the floor is, when it has not been seen
 _LEAST_SEAT = {"chair": (0.46, 0.42), "sofa": (0.8, 0.8), "bench": (0.35, 0.4), "stool": (0.3, 0.3)}
 _LEAST_SIDE = 0.02
 
@@ -35,15 +34,18 @@ def shape_of(
     points: np.ndarray,
     floor: float | None,
     *,
+    measured: bool,
     sight: np.ndarray,
     table: np.ndarray | None,
 ) -> Shape:
     """`sight` is the mean level direction of view, and `table` points to one within reach."""
     shape = None
-    if label in SEATS:
-        shape = _seat(label, points, floor, sight, table)
-    elif label in SURFACES:
+    if label in SURFACES:
         shape = _table(points)
+    elif not measured:
+        shape = _column(points, table)
+    elif label in SEATS:
+        shape = _seat(label, points, floor, sight, table)
     shape = shape or Shape(fit_box(points))
     low, high = _limits(shape.box)
     if floor is not None and label in STANDING and floor < high[2] and low[2] < floor + 1:
@@ -55,6 +57,20 @@ def shape_of(
 def _limits(box: Box) -> tuple[np.ndarray, np.ndarray]:
     middle, half = box.centre @ turn(box.yaw), np.array(box.size) / 2
     return middle - half, middle + half
+
+
+def _column(points: np.ndarray, table: np.ndarray | None) -> Shape:
+    """Cut-outs always face the camera: they tell a place and a width, but no outline or heading.
+
+    A seat at a table is taken to face it, and its cut-outs to be of its back.
+    """
+    heading = None if table is None else math.atan2(table[1], table[0])
+    middle = np.median(points, axis=0)
+    reach = 1.7 * np.median(np.linalg.norm((points - middle)[:, :2], axis=1))
+    middle = middle @ turn(heading or 0) + (0 if table is None else np.array([0.15, 0, 0]))
+    low, high = middle - reach, middle + reach
+    low[2], high[2] = np.percentile(points[:, 2], (3, 97))
+    return Shape(Box.between(low, high, heading or 0), heading)
 
 
 def _table(points: np.ndarray) -> Shape | None:
@@ -77,7 +93,7 @@ def _seat(
 ) -> Shape | None:
     """A tucked-in chair shows only its back, so the back gives the heading and the rest is assumed."""
     top = points[:, 2].max()
-    sitting = (top - _CHAIR_HEIGHT if floor is None else floor) + _SEAT_HEIGHT
+    sitting = (top - CHAIR_HEIGHT if floor is None else floor) + SEAT_HEIGHT
     back = points[points[:, 2] > max(sitting + 0.12, (top + sitting) / 2 - 0.02)]
     if len(back) < 4 or top < sitting + 0.18:
         return None

@@ -12,10 +12,11 @@ from ocl_ros.graph.regions import Regions
 from ocl_ros.graph.things import Thing, shares
 from ocl_ros.values.configs import GraphConfig
 from ocl_ros.values.frame import DataClock
+from ocl_ros.values.labels import best
 from ocl_ros.values.scene import Node, SceneGraph
 from ocl_ros.values.slots import Slots
 
-_LOOK_MEMORY = 20.0  # seconds
+_LOOK_MEMORY = 30.0  # seconds
 
 
 class Mapper:
@@ -46,8 +47,10 @@ class Mapper:
             self.reset()
         fade = math.exp((before - now) / _LOOK_MEMORY)
         if not slots.repeated or not self._look:
+            # A close-up of a table says little about the room, so a telling view counts for more.
+            weight = best(slots.look)[1] ** 2
             self._look = {
-                room: fade * self._look.get(room, 0) + p for room, p in slots.look.items()
+                r: fade * self._look.get(r, 0) + weight * p for r, p in slots.look.items()
             }
         # What was seen with no pose, or in another frame, has no place in this map.
         if self._latest and self._latest.fixed and slots.frame != self._latest.frame:

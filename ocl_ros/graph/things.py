@@ -9,15 +9,17 @@ import numpy as np
 
 from ocl_ros.graph.shapes import Shape
 from ocl_ros.graph.surface import Surface
-from ocl_ros.values.labels import Distribution, best
+from ocl_ros.values.labels import UNKNOWN, Distribution, best
 from ocl_ros.values.slots import Slot
 
+_FLECK = 0.15  # sightings with depth, for each one without
 _MEMORY = 60.0  # chances to be seen, beyond which old ones fade
 
 
 @dataclass(eq=False)
 class Thing:
     id: int
+    label: str = UNKNOWN
     raw: dict[str, float] = field(default_factory=dict)  # summed scores
     primed: dict[str, float] = field(default_factory=dict)
     support: float = 0.0  # summed raw scores of its sightings
@@ -25,6 +27,7 @@ class Thing:
     confirmed: bool = False
     surface: Surface | None = None
     measured: bool = False
+    depth_credit: float = 0.0  # above 0 while enough of its sightings have had depth
     error: float = np.inf  # of its best sighting
     sight: np.ndarray = field(default_factory=lambda: np.zeros(2))  # summed directions of view
     shape: Shape | None = None
@@ -33,10 +36,6 @@ class Thing:
     stamp: int = 0
     time: float = 0.0  # of the last sighting, by the data's clock
     vacant: int = 0  # frames in a row that have seen through its place
-
-    @property
-    def label(self) -> str:
-        return best(self.raw)[0]
 
     @property
     def confidence(self) -> float:
@@ -52,15 +51,17 @@ class Thing:
     def witness(self, slot: Slot) -> None:
         """Only the raw scores say that it exists; a confident sighting says most about what it is."""
         weight = best(slot.raw)[1]
-        _add(self.raw, slot.raw, weight)
-        _add(self.primed, slot.primed, weight)
+        self._name(slot.raw, slot.primed, weight)
         self.count(weight, 1)
 
     def locate(self, slot: Slot, eye: np.ndarray, *, afresh: bool) -> None:
-        """Depth overrules what was inferred without it."""
-        if not len(slot.points) or (self.measured and not slot.measured and not afresh):
+        """Depth overrules what was inferred without it, unless it is a rare fleck of a black thing."""
+        if not len(slot.points):
             return
-        if afresh or self.surface is None or slot.measured > self.measured:
+        self.depth_credit += 1 if slot.measured else -_FLECK
+        if self.surface and not afresh and slot.measured != (self.depth_credit > 0):
+            return
+        if afresh or self.surface is None or slot.measured != self.measured:
             self.surface, self.measured, self.error = (
                 Surface(slot.points),
                 slot.measured,
@@ -74,12 +75,12 @@ class Thing:
         self.error = min(self.error, slot.error)
 
     def absorb(self, other: Thing) -> None:
-        _add(self.raw, other.raw, 1)
-        _add(self.primed, other.primed, 1)
+        self._name(other.raw, other.primed, 1)
         # A frame that gave the sighting to one of them counted as a miss for the other.
         self.count(other.support, max(other.chances - self.chances, other.support))
         self.confirmed |= other.confirmed
         self.sight += other.sight
+        self.depth_credit += other.depth_credit
         if other.measured > self.measured:
             self.surface, self.measured = other.surface, True
         elif self.surface and other.surface and other.measured == self.measured:
@@ -93,10 +94,11 @@ class Thing:
                 other.time,
             )
 
-
-def _add(sums: dict[str, float], scores: Distribution, weight: float) -> None:
-    for label, score in scores.items():
-        sums[label] = sums.get(label, 0.0) + weight * score
+    def _name(self, raw: Distribution, primed: Distribution, weight: float) -> None:
+        for sums, scores in ((self.raw, raw), (self.primed, primed)):
+            for label, score in scores.items():
+                sums[label] = sums.get(label, 0.0) + weight * score
+        self.label = best(self.raw)[0]
 
 
 def shares(sums: dict[str, float]) -> Distribution:

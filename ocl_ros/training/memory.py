@@ -26,7 +26,7 @@ from ocl_ros.values.scene import Node
 from ocl_ros.values.scene_file import parse_scene
 from ocl_ros.values.seating import Seating
 
-_GLANCES = 4  # imagined robot's views of each real room
+_GLANCES = 6  # imagined robot's views of each real room
 _SIMULATED = 80  # rooms of each seated kind
 _COMMON = 8  # rooms in which a label outside our own must appear to get a slot
 _DECOR = (
@@ -71,8 +71,8 @@ def read_layouts(path: Path) -> list[Layout]:
 def simulated_layouts(rng: np.random.Generator) -> Iterator[Layout]:
     for index in range(_SIMULATED * len(KINDS)):
         kind, (rows, sections) = KINDS[index % len(KINDS)], rng.integers(1, 4, 2).tolist()
-        if kind in ("classroom", "theater"):
-            rows += 1
+        if kind in ("cafe", "classroom", "theater"):
+            rows, sections = rows + 1, sections + (kind == "cafe")
         layout = arrange(
             kind, rows=rows, sections=sections + (rows == 1), chairs=int(rng.integers(2, 7))
         )
@@ -97,10 +97,10 @@ def glance(objects: list[Node], rng: np.random.Generator) -> list[Node]:
         for n in objects
         if n.extent
     ]
+    recall = rng.uniform(0.15, 0.9)  # of all but seats and tables; it varies with light and range
     edge = np.quantile(along or [0], min(rng.uniform(0.4, 1.4), 1))
     for node, place in zip([n for n in objects if n.extent], along, strict=True):
-        large = node.extent is not None and max(node.extent.size) > 0.5
-        found = 0.93 if node.label in SEATS | TABLES else 0.7 if large else 0.5
+        found = 0.93 if node.label in SEATS | TABLES else recall
         if node.label in OBJECTS and place <= edge and rng.random() < found:
             mistaken = node.label in TABLES and rng.random() < 0.15
             seen.append(replace(node, label=str(rng.choice(sorted(TABLES)))) if mistaken else node)

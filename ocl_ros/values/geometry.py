@@ -136,6 +136,12 @@ class Box:
         """How far each of (n, 3) points lies beyond the box along its axes; negative inside."""
         return np.asarray(np.abs((points - self.centre) @ turn(self.yaw)) - np.array(self.size) / 2)
 
+    def is_within(self, reach: float, other: Box) -> bool:
+        span = (math.hypot(*self.size) + math.hypot(*other.size)) / 2
+        return (
+            math.dist(self.centre, other.centre) < span + reach and self.gap_at_least(other) < reach
+        )
+
     def gap_at_least(self, other: Box) -> float:
         """The widest gap along their axes: at most their distance, and not above 0 if they meet."""
         gaps = [abs(self.centre[2] - other.centre[2]) - (self.size[2] + other.size[2]) / 2]

@@ -37,7 +37,8 @@ MOVING = frozenset({"person", "cat", "dog"})
 
 def best(distribution: Distribution) -> tuple[str, float]:
     """The likeliest label and its score."""
-    return max(distribution.items(), key=lambda item: item[1], default=(UNKNOWN, 0.0))
+    label = max(distribution, key=distribution.__getitem__, default=UNKNOWN)
+    return label, distribution.get(label, 0.0)
 
 
 def canonical(name: str) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ocl_ros.values.geometry import Box
 
+CHAIR_HEIGHT, SEAT_HEIGHT, TABLE_HEIGHT = 0.88, 0.45, 0.73  # typical
 # How far a thing reaches from its middle, for those that stand in tight rows.
 RADII = {"chair": 0.42, "stool": 0.32}
 # The least and most that its top is above the floor, and its least length.
