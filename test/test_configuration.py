@@ -65,3 +65,9 @@ def test_rviz_and_the_manual_show_the_topics_that_are_published():
     }
     manual = (ROOT / "docs/nodes.md").read_text()
     assert [topic for topic in outputs if f"`{topic}`" not in manual] == []
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+        assert [link for link in links if not (page.parent / link).exists()] == []

@@ -27,6 +27,7 @@ from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import Frame
 
 PEER = "DETR-ResNet-50"
+UNTIMED = "default, fp16 torch"  # the GPU's arithmetic, which a CPU only emulates
 LOW_SCORE = 0.01  # average precision wants the whole ranking, as DETR's 100 queries give it
 
 
@@ -102,8 +103,8 @@ def contenders(config: PerceptionConfig) -> dict[str, Callable[[], Contender]]:
     """By name, the peer first. Each is built only when it is wanted."""
     torch.set_num_threads(cores_for(config))
 
-    def in_torch(*, iterations: bool) -> Ours:
-        runtime = TorchRuntime(ModelFiles.of(config.model), "cpu", half=False)
+    def in_torch(*, half: bool = False, iterations: bool = True) -> Ours:
+        runtime = TorchRuntime(ModelFiles.of(config.model), "cpu", half=half)
         runtime.head.iterations *= iterations
         return Ours(config, runtime)
 
@@ -111,6 +112,7 @@ def contenders(config: PerceptionConfig) -> dict[str, Callable[[], Contender]]:
         PEER: lambda: Peer(Detr()),
         f"{PEER}, ONNX Runtime int8": lambda: Peer(OnnxDetr()),
         **{preset: partial(Ours, replace(config, preset=preset)) for preset in PRESETS},
-        "default, fp32 torch": partial(in_torch, iterations=True),
+        "default, fp32 torch": in_torch,
         "default, fp32 torch, no iterations": partial(in_torch, iterations=False),
+        UNTIMED: partial(in_torch, half=True),
     }

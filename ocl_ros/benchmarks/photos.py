@@ -13,6 +13,7 @@ from ocl_ros.benchmarks.contenders import Contender, Ours
 from ocl_ros.training.augment import NEVER_TAUGHT, decode_mask
 from ocl_ros.training.labelling import Record, corners, read_coco
 from ocl_ros.values.boxes import box_ious
+from ocl_ros.values.configs import PerceptionConfig
 from ocl_ros.values.labels import OBJECTS, UNKNOWN
 
 Figures = dict[str, float]
@@ -28,12 +29,12 @@ def furniture_accuracy(contender: Contender, split: Path) -> Figures:
     }
 
 
-def mask_accuracy(ours: Ours, split: Path, min_score: float) -> Figures:
-    """FG-ARI and mBO over whole photos, and how the large things of untaught classes are found."""
+def mask_accuracy(ours: Ours, split: Path) -> Figures:
+    """FG-ARI and mBO over whole photos, and how many large things of untaught classes are `unknown`."""
     images, aris, overlaps = read_coco(split), [], []
     untaught: Counter[str] = Counter()
     for image, sight in zip(
-        images, ours.sights([i["path"] for i in images], min_score), strict=True
+        images, ours.sights([i["path"] for i in images], PerceptionConfig().min_score), strict=True
     ):
         things = [a for a in image["annotations"] if a["isthing"] and not a["iscrowd"]]
         if not things:
@@ -47,13 +48,11 @@ def mask_accuracy(ours: Ours, split: Path, min_score: float) -> Figures:
             box_ious(corners(novel), np.reshape([slot.box for slot in slots], (-1, 4))) > 0.5
         ):
             labels = {slot.label for slot, fit in zip(slots, fits, strict=True) if fit}
-            untaught[UNKNOWN if UNKNOWN in labels else "misnamed" if labels else "missed"] += 1
-    return {
-        "FG-ARI": 100 * float(np.nanmean(aris)),
-        "mBO": 100 * float(np.mean(overlaps)),
-        "untaught things": untaught.total(),
-        "found as unknown, %": 100 * untaught[UNKNOWN] / max(untaught.total(), 1),
-    }
+            untaught[UNKNOWN if UNKNOWN in labels else "other"] += 1
+    figures = {"FG-ARI": 100 * float(np.nanmean(aris)), "mBO": 100 * float(np.mean(overlaps))}
+    if untaught:
+        figures[f"% of {untaught.total()} untaught"] = 100 * untaught[UNKNOWN] / untaught.total()
+    return figures
 
 
 def class_accuracy(ours: Ours, splits: Sequence[Path]) -> dict[str, Figures]:

@@ -13,6 +13,7 @@ from ocl_ros.values.frame import SECOND
 from ocl_ros.values.geometry import inverse, make_pose
 
 _HISTORY = 15 * SECOND
+_HOLD = 2 * SECOND  # for a link that is sent seldom and has stopped changing, such as a mount
 _JUMP = 2 * SECOND  # two transforms in a row this far in the past mean that time has gone back
 
 
@@ -45,9 +46,16 @@ class _Link:
             after[3:] *= 1 if before[3:] @ after[3:] >= 0 else -1
             share = (stamp - self.stamps[index - 1]) / (self.stamps[index] - self.stamps[index - 1])
             value = before + share * (after - before)
+        elif index > 1 and self._holds(stamp):
+            value = self.values[-1]
         else:
             return None
         return make_pose(value[:3], value[3:])
+
+    def _holds(self, stamp: int) -> bool:
+        """Odometry at rest is unchanging too, but comes often, and is waited for."""
+        seldom = self.stamps[-1] - self.stamps[-2] > SECOND // 4
+        return seldom and stamp < self.stamps[-1] + _HOLD and np.array_equal(*self.values[-2:])
 
 
 class Transforms:

@@ -11,13 +11,13 @@ import typer
 from ocl_ros.cli import console, live, offline
 from ocl_ros.cli.console import PERCEPTION, prepare_model, say
 from ocl_ros.values.configs import PerceptionConfig
+from ocl_ros.values.errors import InputError
 
 app = typer.Typer()
 Recording = Annotated[
     Path | None, typer.Option("--bag", help="The frames to time. Default: a rendered tour.")
 ]
 Frames = Annotated[int, typer.Option(min=1, help="The most frames to time.")]
-Split = Annotated[Path, typer.Argument(help="COCO-format JSON beside a folder of the same name.")]
 
 
 def show(title: str, rows: Mapping[str, Mapping[str, float]]) -> None:
@@ -56,25 +56,31 @@ def _compare(
     config: PerceptionConfig,
     bag: Path | None,
     frames: int,
-    boxes: Path | None,
-    only: tuple[str, ...],
+    *,
+    only: list[str] | None,
+    boxes: Path | None = None,
+    masks: Path | None = None,
 ) -> None:
-    from ocl_ros.benchmarks.contenders import PEER, contenders
-    from ocl_ros.benchmarks.photos import furniture_accuracy
+    from ocl_ros.benchmarks.contenders import PEER, UNTIMED, Ours, contenders
+    from ocl_ros.benchmarks.photos import furniture_accuracy, mask_accuracy
     from ocl_ros.benchmarks.speed import frame_rate, peak_megabytes
 
-    rows: dict[str, dict[str, float]] = {}
+    builders, rows = contenders(config), dict[str, dict[str, float]]()
+    if unknown := set(only or ()) - set(builders):
+        raise InputError(f"no row is called {min(unknown)!r}; there are: {'; '.join(builders)}")
     with _recording(bag) as recording:
-        for name, build in contenders(config).items():
-            if only and name not in (PEER, *only):
-                continue
+        for name in dict.fromkeys([PEER, *(only or builders)]):
             say(f"Measuring {name}")
-            contender = build()
-            rows[name] = {"frames/s": frame_rate(contender, recording, frames)}
-            rows[name]["x DETR"] = rows[name]["frames/s"] / rows[PEER]["frames/s"]
+            contender, row = builders[name](), rows.setdefault(name, {})
+            if name != UNTIMED:
+                row["frames/s"] = frame_rate(contender, recording, frames)
+                row["x DETR"] = row["frames/s"] / rows[PEER]["frames/s"]
             if boxes:
-                rows[name] |= furniture_accuracy(contender, boxes)
-        rows["default"]["peak MB"] = round(peak_megabytes(recording, config))
+                row |= furniture_accuracy(contender, boxes)
+            if masks and isinstance(contender, Ours):
+                row |= mask_accuracy(contender, masks)
+            if name == "default":
+                row["peak MB"] = round(peak_megabytes(recording, config))
     show("", rows)
 
 
@@ -84,14 +90,26 @@ def everything(
     boxes: Annotated[
         Path | None, typer.Option(help="COCO-format photos, for furniture AP50.")
     ] = None,
+    masks: Annotated[
+        Path | None, typer.Option(help="COCO-format photos, for the masks' scores.")
+    ] = None,
+    only: Annotated[list[str] | None, typer.Option(help="A row to measure, beside DETR.")] = None,
     bag: Recording = None,
     frames: Frames = 120,
     model: console.Model = PERCEPTION.model,
     threads: console.Threads = PERCEPTION.threads,
 ) -> None:
     """Accuracy beside speed on the CPU: each preset, DETR, and our network with parts taken away."""
-    if context.invoked_subcommand is None:
-        _compare(_config(model, threads=threads), bag, frames, boxes, ())
+    if context.invoked_subcommand:
+        return
+    from ocl_ros.training.renders import render_photos
+
+    with tempfile.TemporaryDirectory() as folder:
+        if not boxes and not masks:
+            say("No photos were given, so accuracy is on rendered rooms, which flatters ocl_ros.")
+            boxes = masks = Path(folder, "rendered.json")
+            render_photos(boxes, rooms=10, first_seed=0)
+        _compare(_config(model, threads=threads), bag, frames, only=only, boxes=boxes, masks=masks)
 
 
 @app.command()
@@ -103,21 +121,7 @@ def speed(
     threads: console.Threads = PERCEPTION.threads,
 ) -> None:
     """The whole pipeline's frame rate and memory, beside DETR-ResNet-50 on the CPU."""
-    _compare(_config(model, device=device, threads=threads), bag, frames, None, ("default",))
-
-
-@app.command()
-def masks(
-    split: Split,
-    min_score: console.MinScore = PERCEPTION.min_score,
-    preset: console.Preset = PERCEPTION.preset,
-    model: console.Model = PERCEPTION.model,
-) -> None:
-    """FG-ARI and mBO, and how many things of untaught classes are found as `unknown`."""
-    from ocl_ros.benchmarks.contenders import Ours
-    from ocl_ros.benchmarks.photos import mask_accuracy
-
-    show("", {preset: mask_accuracy(Ours(_config(model, preset=preset)), split, min_score)})
+    _compare(_config(model, device=device, threads=threads), bag, frames, only=["default"])
 
 
 @app.command()

@@ -174,6 +174,6 @@ def sim(
 def demo(out: Out = Path("out")) -> None:
     """Render a short tour of a simulated boardroom, and run it. Needs no camera and no data."""
     bag = out / "demo_bag"
-    if not (bag / "truth.json").exists():
+    if not bag.exists():
         sim("boardroom", bag, frames=60)
     run(bag, out)

@@ -17,7 +17,7 @@ with warnings.catch_warnings():
     import pyactr
 
 _SURE = 0.7
-_GUESS = 0.25  # a blend with no room above this is a retrieval failure
+_GUESS = 0.15  # a blend with no room above this is a retrieval failure
 _LATENCY = 0.05  # simulated seconds
 
 _PRODUCTIONS = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import cv2
 from ocl_ros.camera.topics import COMPRESSED, INFO, TF_TYPES
 from ocl_ros.sim.rooms import Room
 from ocl_ros.sim.tours import CAMERA, Shot
+from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import SECOND
 from ocl_ros.values.geometry import OPTICAL, inverse
 from ocl_ros.values.scene import CONTAINS, Node, Relation, SceneGraph
@@ -34,6 +36,15 @@ def truth_of(room: Room) -> SceneGraph:
 
 def record(room: Room, shots: Iterable[Shot], path: Path) -> None:
     """The bag's folder also gets `truth.json`, and `masks/` with the object id of each pixel."""
+    if path.exists():
+        raise InputError(f"{path} exists already, and a bag is never overwritten")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:  # so no half a bag is left
+        _record(room, shots, Path(folder, path.name))
+        Path(folder, path.name).rename(path)
+
+
+def _record(room: Room, shots: Iterable[Shot], path: Path) -> None:
     with BagWriter(path) as bag:
         (path / "masks").mkdir()
         bag.write("/tf_static", TF_TYPES[0], START, sensors.tf_fields(START, BODY, LENS, OPTICAL))

@@ -15,16 +15,16 @@ from ocl_ros.sim.tours import CAMERA, look, path, photograph
 from ocl_ros.training.labelling import Record, encode_mask, write_coco
 from ocl_ros.values.labels import OBJECTS
 
-FIRST_SEED = 100_000  # benchmarks and demos use the seeds below it
+TRAINING_SEEDS = 100_000  # benchmarks and demos use the seeds below it
 SHOTS = 3
 
 
-def render_photos(out: Path, *, rooms: int) -> None:
+def render_photos(out: Path, *, rooms: int, first_seed: int = TRAINING_SEEDS) -> None:
     """Writes COCO-format `out`, and the photos in a folder of the same name."""
     folder, camera = out.with_suffix("").resolve(), CAMERA.resized(448, 336)
     folder.mkdir(parents=True, exist_ok=True)
     images: list[Record] = []
-    for seed in track(range(FIRST_SEED, FIRST_SEED + rooms), "Rendering"):
+    for seed in track(range(first_seed, first_seed + rooms), "Rendering", transient=True):
         room, rng = furnish(KINDS[seed % len(KINDS)], seed), np.random.default_rng(seed)
         render = Renderer(room, camera)
         for pose in path(room, SHOTS, rng):
@@ -47,6 +47,7 @@ def _annotation(label: str, mask: np.ndarray) -> Record:
         "label": label,
         "bbox": cv2.boundingRect(mask.astype(np.uint8)),
         "segmentation": encode_mask(mask),
+        "area": int(mask.sum()),
         "iscrowd": int(mask.sum() < 50),
         "isthing": 1,
     }

@@ -17,7 +17,6 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from ocl_ros.camera.topics import is_static
-from ocl_ros.values.errors import InputError
 from ocl_ros.wire.building import Fields, bag_message
 
 _NEVER = QosTime(0, 0)
@@ -29,8 +28,6 @@ _LATCHED = Qos(
 
 class BagWriter:
     def __init__(self, path: Path) -> None:
-        if path.exists():
-            raise InputError(f"{path} exists already, and a bag is never overwritten")
         self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
         self._types = get_typestore(Stores.ROS2_JAZZY)
         self._connections: dict[str, Connection] = {}

@@ -73,6 +73,16 @@ def test_a_loop_restarts_the_history_but_one_late_transform_does_not():
     assert transforms.lookup("lens", "map", 100_500 * MS)[0, 3] == pytest.approx(-100.5)
 
 
+@pytest.mark.parametrize(
+    ("period", "xs", "held"), [(1000, (1, 1), True), (1000, (1, 2), False), (20, (1, 1), False)]
+)
+def test_only_a_seldom_sent_unchanging_link_is_held(period, xs, held):
+    transforms = Transforms()
+    for index, x in enumerate(xs):
+        transforms.add(tf(index * period * MS, "base", "lens", turned(0, x)), static=False)
+    assert (transforms.lookup("base", "lens", (period + 600) * MS) is not None) == held
+
+
 REALSENSE = {
     "/camera/camera/infra1/image_rect_raw": image("mono8", frame="ir"),
     "/camera/camera/color/image_raw": image(),

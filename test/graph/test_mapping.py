@@ -8,6 +8,8 @@ import pytest
 from support import Oracle
 
 from ocl_ros.benchmarks.maps import Tally
+from ocl_ros.graph import fusion
+from ocl_ros.graph.views import view_surfaces
 from ocl_ros.sim import furniture
 from ocl_ros.sim.layouts import KINDS
 from ocl_ros.sim.recording import truth_of
@@ -170,3 +172,57 @@ def test_a_bare_webcam_still_gives_ids_relations_and_a_room():
     assert {"on", "near"} <= {edge.name for edge in scene.edges}
     assert scene.of_kind("room")[0].label != "unknown"
     assert all(node.extent is None for node in scene.nodes)
+
+
+def test_a_frame_looks_at_no_more_objects_in_a_large_map(monkeypatch):
+    room, oracle, looked_at = holding(chair()), Oracle(), []
+
+    def counting(surfaces, slots):
+        looked_at.append(len(surfaces))
+        return view_surfaces(surfaces, slots)
+
+    monkeypatch.setattr(fusion, "view_surfaces", counting)
+    for place in range(30):
+        for _ in range(5):
+            oracle.see(room, EYE, reported=EYE + np.outer([0, 30 * place, 0, 0], [0, 0, 0, 1]))
+    assert len(oracle.objects()) == 30
+    assert max(looked_at) == 1
+
+
+def test_two_chairs_first_seen_as_one_are_split():
+    pair = chair(y=-0.33, heading=3), chair(y=0.33, heading=3)
+    fused = holding(Item.placed("chair", [s for item in pair for s in item.solids], (0, 0, 0), 0))
+    oracle, room = toured(fused, [EYE] * 8), holding(*pair)
+    assert len(oracle.objects()) == 1
+    for pose in lap(room):
+        oracle.see(room, pose)
+    result = tally(oracle, room)
+    assert (result.found, result.extra) == (2, 0)
+    assert max(result.metres) < 0.1
+
+
+def test_a_table_first_seen_as_two_is_merged():
+    def table(y, width):
+        return Item.placed(
+            "table", furniture.table(np.random.default_rng(0), 0.8, width), (0, y, 0), 0
+        )
+
+    oracle, room = toured(holding(table(-0.5, 1), table(0.5, 1)), [EYE] * 5), holding(table(0, 2))
+    first = min(node.id for node in oracle.objects())
+    assert len(oracle.objects()) == 2
+    for pose in lap(room):
+        oracle.see(room, pose)
+    (node,) = oracle.objects()
+    assert node.id == first
+    assert sorted(node.extent.size[:2]) == pytest.approx((0.8, 2), abs=0.12)
+
+
+def test_a_chair_in_a_picture_on_the_wall_is_no_chair():
+    poster = Item.placed(
+        "chair", furniture.fixture(np.random.default_rng(0), "picture"), (1, 0, 0), 3.14
+    )
+    oracle = toured(holding(poster), [look(np.array([-2.5, 0, 1.4]), np.array([1, 0, 0.7]))] * 8)
+    assert oracle.see(
+        holding(poster), look(np.array([-2.5, 0, 1.4]), np.array([1, 0, 0.7]))
+    ).slots.slots
+    assert oracle.objects() == []
