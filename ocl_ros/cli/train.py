@@ -13,6 +13,13 @@ OutFile = Annotated[Path, typer.Option(help="The file to write.")]
 Steps = Annotated[int, typer.Option(min=1, help="Training steps.")]
 
 
+def _weighted(words: list[str], default: float) -> dict[Path, float]:
+    try:
+        return {Path(name): float(n or default) for name, _, n in (w.partition("=") for w in words)}
+    except ValueError as error:
+        raise InputError(f"a number must follow the = sign: {error}") from error
+
+
 @app.command()
 def label(
     source: Annotated[
@@ -62,19 +69,22 @@ def head(
     work: Annotated[Path, typer.Option(help="Keeps features (0.5 MB a view) and the checkpoint.")],
     steps: Steps = 8000,
     rate: Annotated[float, typer.Option(min=0, help="The peak learning rate.")] = 2e-3,
-    start: Annotated[Path | None, typer.Option(help="A head to go on from.")] = None,
+    start: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HEAD[=SHARE]", help="A head to go on from; several are averaged."),
+    ] = None,
 ) -> None:
     """Train the perception head. The same command again resumes it."""
     from ocl_ros.training.head import train_head
     from ocl_ros.training.trainer import Schedule
 
-    try:
-        views = {
-            Path(name): float(count or 4) for name, _, count in (s.partition("=") for s in sets)
-        }
-    except ValueError as error:
-        raise InputError(f"VIEWS must be a number: {error}") from error
-    train_head(views, out, work=work, schedule=Schedule(steps, rate), start=start)
+    train_head(
+        _weighted(sets, 4),
+        out,
+        work=work,
+        schedule=Schedule(steps, rate),
+        start=_weighted(start or [], 1),
+    )
 
 
 @app.command()

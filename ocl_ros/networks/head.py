@@ -32,8 +32,11 @@ ITERATIONS = 2
 _BACKGROUND_SLOTS = 2
 _PIXEL_WIDTH = 24
 _RIVAL_HEADS = 4
-_SURE = 1.5
-_NAME_BIAS = 2.5  # how much likelier than any name a thing must be, to go without one
+_SURE = 2.5  # a slot's claim to a pixel, beyond which its score matters more than its mask
+_GENEROUS = 1.6  # added to mask logits: a slot holds back where it was taught that rivals might win
+# `unknown` is a thing that is far likelier than any name, and not faint. Its logit is raised, since
+# training sets leave most nameless things out.
+_NAME_BIAS, _FAINT, _UNLISTED = 3.0, 0.4, 2.0
 
 
 class Binding(NamedTuple):
@@ -128,9 +131,10 @@ class Head(nn.Module):
         proposals = self.propose(features)
         bound = self.bind(proposals, hints, features.shape[1], features.shape[2])
         masks = self.mask(proposals.tokens, guide, bound.slots, bound.boxes, bound.attention)
-        scores = (bound.logits * self.calibration[0] + self.calibration[1]).sigmoid()
-        named, thing = scores[..., :-1], scores[..., -1:]
-        unnamed = (thing - _NAME_BIAS * named.amax(-1, keepdim=True)).relu()
+        logits = bound.logits * self.calibration[0] + self.calibration[1]
+        scores = logits.sigmoid()
+        named, thing = scores[..., :-1], (logits[..., -1:] + _UNLISTED).sigmoid()
+        unnamed = (thing - _NAME_BIAS * named.amax(-1, keepdim=True) - _FAINT).relu() / (1 - _FAINT)
         strength, scores = scores.amax(-1), torch.cat([named, unnamed], -1)
         latents = functional.normalize(bound.slots.float(), dim=-1)
         look = self.room(summary).float().softmax(-1)
@@ -183,7 +187,7 @@ def _claims(boxes: Tensor, logits: Tensor, rows: int, columns: int) -> Tensor:
 
 def _winners(masks: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
     """The slot that takes each pixel, from 1, and by what margin over any rival and over none."""
-    masks = masks.permute(0, 2, 3, 1)
+    masks = masks.permute(0, 2, 3, 1) + _GENEROUS
     # Among slots that are all sure of a pixel, the likelier object takes it.
     claims = torch.minimum(masks, 0.25 * masks + (_SURE + (scores + 1e-3).log())[:, None, None])
     first, winner = claims.max(-1)

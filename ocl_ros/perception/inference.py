@@ -14,7 +14,7 @@ from ocl_ros.values.sizes import CHAIR_HEIGHT, TABLE_HEIGHT, plausible
 from ocl_ros.values.slots import Slot, Slots
 
 POINTS = 128  # a slot
-_RANGE = (0.3, 10.0)  # metres
+_RANGE = (0.45, 10.0)  # metres
 _TABLEWARE = frozenset({"bottle", "bowl", "cup", "laptop", "vase"})
 
 

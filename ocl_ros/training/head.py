@@ -26,15 +26,15 @@ _DROPPED_CHANNELS = 0.1
 
 
 def train_head(
-    sets: dict[Path, float], out: Path, *, work: Path, schedule: Schedule, start: Path | None = None
+    sets: dict[Path, float], out: Path, *, work: Path, schedule: Schedule, start: dict[Path, float]
 ) -> None:
-    """`work` keeps the cached features and the checkpoint; `start` is a head to go on from."""
+    """`work` keeps the cached features and the checkpoint; `start` weighs heads to go on from."""
     views = cache_views(sets, work / "views")
     if not views.train:
         raise InputError("there are too few photos to train on")
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.manual_seed(schedule.seed)
-    head = (Head.load(start) if start else Head(CARD)).to(device)
+    head = (_average(start) if start else Head(CARD)).to(device)
     buckets = list(views.train.values())
     sizes = np.array([len(bucket) for bucket in buckets])
 
@@ -50,6 +50,21 @@ def train_head(
     head.iterations = ITERATIONS
     calibrate(head, [path for bucket in views.held_out.values() for path in bucket])
     head.cpu().save(out)
+
+
+def _average(shares: dict[Path, float]) -> Head:
+    """An early and a late head of one lineage average to one that overfits less than the late."""
+    heads, total = {path: Head.load(path) for path in shares}, sum(shares.values())
+    head = next(iter(heads.values()))
+    head.load_state_dict(
+        {
+            name: sum(
+                heads[path].state_dict()[name] * share / total for path, share in shares.items()
+            )
+            for name in head.state_dict()
+        }
+    )
+    return head
 
 
 @torch.no_grad()
