@@ -26,8 +26,12 @@ def decode_depth(message: Any) -> np.ndarray:
         pixels = raw_pixels(message, DEPTH_ENCODINGS[encoding], 1, message.height)[..., 0]
     else:
         raise InputError(f"{message.encoding!r} is not a depth encoding (16UC1, mono16, 32FC1)")
+    if pixels.dtype == np.uint16:
+        return np.asarray(
+            cv2.threshold(pixels, 1000 * _FARTHEST, 0, cv2.THRESH_TOZERO_INV)[1] * np.float32(0.001)
+        )
     with np.errstate(invalid="ignore", over="ignore"):
-        metres = pixels.astype(np.float32) * np.float32(0.001 if pixels.dtype == np.uint16 else 1)
+        metres = pixels.astype(np.float32)
         return np.where((metres > 0) & (metres < _FARTHEST), metres, np.float32(0))
 
 

@@ -34,6 +34,7 @@ class Fusion:
         self._tiles = Tiles()
         self._recent: set[int] = set()  # things with a slot, or on trial: they need attention
         self._changed: set[int] = set()
+        self._grown: set[int] = set()  # those of the changed whose surfaces have
         self._frames = 0
 
     def __getitem__(self, key: int) -> Thing:
@@ -77,9 +78,10 @@ class Fusion:
         """Works out the shape and standing of what has changed, and merges what is one object."""
         changed = [self[key] for key in sorted(self._changed)]
         self._changed = set()
-        for thing in sorted(changed, key=lambda thing: thing.label in SEATS):  # seats face tables
+        grown, self._grown = [thing for thing in changed if thing.id in self._grown], set()
+        for thing in sorted(grown, key=lambda thing: thing.label in SEATS):  # seats face tables
             self._reshape(thing, floor)
-        for thing in changed if fixed else ():
+        for thing in grown if fixed else ():
             self._merge_twins(thing, floor)
         for thing in changed:
             # A run's first frames confirm at once, so that a single picture has objects too.
@@ -129,6 +131,7 @@ class Fusion:
         if slots.repeated and thing.raw:
             return
         thing.witness(slot)
+        self._grown.add(thing.id)
         if view and thing.surface:
             own = view.owners == slot.id
             # Another slot's pixel, with no depth to compare, may only be hiding this cell.
@@ -172,6 +175,7 @@ class Fusion:
                 self._tiles.put(heir.id, heir.surface.points)
                 self._recent.add(heir.id)
                 self._changed.add(heir.id)
+                self._grown.add(heir.id)
                 return
 
     def _remove(self, thing: Thing) -> None:

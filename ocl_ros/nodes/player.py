@@ -25,7 +25,7 @@ from ocl_ros.values.frame import SECOND
 from ocl_ros.wire.building import live_message
 from ocl_ros.wire.common import time_fields
 
-_TICK = SECOND // 40  # of /clock
+_TICK = 0.08  # real seconds between /clock messages, each of which wakes every node
 _OUR_OUTPUTS = ("ocl_ros/msg/SlotArray", "ocl_ros/msg/SceneGraph", "ocl_ros/msg/WorldModel")
 
 
@@ -86,9 +86,9 @@ class Player(Node):
                 max(began + (recorded - first) / SECOND / rate - time.monotonic(), 0)
             ):
                 return False
-            if ticked is None or recorded - ticked >= _TICK:
+            if ticked is None or time.monotonic() - ticked >= _TICK:
                 self._clock_out.publish(live_message(Clock, {"clock": time_fields(recorded)}))
-                ticked = recorded
+                ticked = time.monotonic()
             self._publish(connection, data)
         if ticked is None:
             raise InputError(f"{self._bag.path} ends before the start that was asked for")

@@ -10,15 +10,14 @@ T = TypeVar("T")
 
 
 class NewestWins(Generic[T]):
-    def __init__(self, work: Callable[[T], None], *, threads: int = 1) -> None:
+    def __init__(self, work: Callable[[T], None]) -> None:
         self.dropped = 0
         self.crash: Exception | None = None  # raised by the next `put`, so that it is not silent
         self._work, self._open = work, True
         self._waiting: T | None = None
         self._changed = threading.Condition()
-        self._threads = [threading.Thread(target=self._run, daemon=True) for _ in range(threads)]
-        for thread in self._threads:
-            thread.start()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
 
     def put(self, item: T) -> None:
         if self.crash:
@@ -31,9 +30,8 @@ class NewestWins(Generic[T]):
     def close(self) -> None:
         with self._changed:
             self._open = False
-            self._changed.notify_all()
-        for thread in self._threads:
-            thread.join()
+            self._changed.notify()
+        self._thread.join()
 
     def _run(self) -> None:
         while True:

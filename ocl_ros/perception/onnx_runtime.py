@@ -27,7 +27,7 @@ def open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Idle workers must sleep: the other nodes, and the robot, share these cores.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # On an x86 without VNNI, signed 8-bit products saturate. With VNNI the cure only costs a third.
     if not (_CPU_INFO.exists() and "vnni" in _CPU_INFO.read_text()):
         options.add_session_config_entry("session.x64quantprecision", "1")

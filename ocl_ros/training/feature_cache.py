@@ -109,7 +109,7 @@ def cache_views(sets: dict[Path, float], folder: Path) -> Views:
 
 
 def _choose_grid(image: Record, rng: np.random.Generator) -> Grid:
-    """The presets' sizes, mostly the default's."""
+    """About the presets' sizes, mostly the default's."""
     draw = rng.random()
     if draw < (0.7 if max(image["width"], image["height"]) < 200 else 0.12):
         return 14, 18
