@@ -13,13 +13,12 @@ from scipy.optimize import linear_sum_assignment
 
 from ocl_ros.perception.streams import Source
 from ocl_ros.pipeline import Pipeline
-from ocl_ros.sim.layouts import KINDS
 from ocl_ros.sim.recording import LENS, WORLD, truth_of
 from ocl_ros.sim.rooms import furnish
 from ocl_ros.sim.tours import CAMERA, Shot, tour
 from ocl_ros.values.frame import SECOND, Frame
 from ocl_ros.values.geometry import wrap
-from ocl_ros.values.labels import SEATS, TABLES
+from ocl_ros.values.labels import SEATED_ROOMS, SEATS, TABLES
 from ocl_ros.values.scene import Node, SceneGraph
 
 _IN_VIEW = 3  # frames in which a thing must fill 0.2% of the picture, to be owed a place in the map
@@ -75,8 +74,8 @@ def map_accuracy(
     pipeline: Pipeline, *, rooms: int, seed: int, frames: int
 ) -> dict[str, dict[str, float]]:
     """For `rooms` of each kind, and for all."""
-    tallies = {kind: Tally() for kind in (*KINDS, "all")}
-    for kind in KINDS:
+    tallies = {kind: Tally() for kind in (*SEATED_ROOMS, "all")}
+    for kind in SEATED_ROOMS:
         for number in range(seed, seed + rooms):
             room, shown = furnish(kind, number), Counter[int]()
             pipeline.reset()

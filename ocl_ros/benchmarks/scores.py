@@ -64,7 +64,11 @@ def calibration_error(
         overlaps = box_ious(each.boxes, corners(true))
         for index in np.argsort(-each.scores):
             label, score = each.labels[index], each.scores[index]
-            hits = [n for n in np.flatnonzero(overlaps[index] > 0.5) if true[n]["label"] == label]
+            hits = [
+                n
+                for n in np.flatnonzero(overlaps[index] > 0.5).tolist()
+                if true[n]["label"] == label
+            ]
             if score > 0.2 and label in labels and not any(true[n]["iscrowd"] for n in hits):
                 outcomes.append((score, bool(set(hits) - taken)))
                 taken.update([n for n in hits if n not in taken][:1])

@@ -55,7 +55,11 @@ class _Link:
     def _holds(self, stamp: int) -> bool:
         """Odometry at rest is unchanging too, but comes often, and is waited for."""
         seldom = self.stamps[-1] - self.stamps[-2] > SECOND // 4
-        return seldom and stamp < self.stamps[-1] + _HOLD and np.array_equal(*self.values[-2:])
+        return (
+            seldom
+            and stamp < self.stamps[-1] + _HOLD
+            and np.array_equal(self.values[-2], self.values[-1])
+        )
 
 
 class Transforms:

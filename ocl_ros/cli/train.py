@@ -49,11 +49,15 @@ def relabel(
 
 
 @app.command()
-def render(out: OutFile, rooms: Annotated[int, typer.Option(min=1)] = 500) -> None:
+def render(
+    out: OutFile,
+    rooms: Annotated[int, typer.Option(min=1)] = 500,
+    rows: Annotated[bool, typer.Option(help="One long, tight row of chairs a room.")] = False,
+) -> None:
     """Render simulated rooms as a labelled set of photos."""
     from ocl_ros.training.renders import render_photos
 
-    render_photos(out, rooms=rooms)
+    render_photos(out, rooms=rooms, rows=rows)
 
 
 @app.command()

@@ -85,5 +85,6 @@ class Memory:
     def load(cls, path: Path) -> Memory:
         metadata, arrays = read_metadata(path, "memory"), load_file(path)
         slots, rooms = (tuple(json.loads(metadata[key])) for key in ("slots", "rooms"))
-        values, room_of = arrays["values"].astype(np.float32), arrays["room_of"].astype(np.intp)
-        return cls(slots, rooms, **arrays | {"values": values, "room_of": room_of})
+        arrays["values"] = arrays["values"].astype(np.float32)
+        arrays["room_of"] = arrays["room_of"].astype(np.intp)
+        return cls(slots, rooms, **arrays)

@@ -15,12 +15,13 @@ from ocl_ros.relations.social import social_relations
 from ocl_ros.relations.spatial import spatial_relations
 from ocl_ros.values.configs import ContextConfig
 from ocl_ros.values.frame import SECOND
-from ocl_ros.values.labels import UNKNOWN, best
+from ocl_ros.values.labels import SEATED_ROOMS, UNKNOWN, Distribution, best
 from ocl_ros.values.scene import Relation, SceneClass, SceneGraph
 from ocl_ros.values.seating import Seating
 from ocl_ros.values.world_model import WorldModel
 
 _LOOK_WEIGHT = 2.0  # the source activation of the pictures' own verdict
+_LAID_OUT = 6  # seats in the map
 _TELLING_LOOK = 0.6  # with no object in the scene, a look must be this sure of a room
 
 
@@ -29,6 +30,15 @@ class Understanding:
     relations: tuple[Relation, ...]
     scene_class: SceneClass
     world: WorldModel
+
+
+def _spread_from(look: Distribution, *, laid_out: bool) -> Distribution:
+    """Rooms full of seats look alike; once their layout is mapped, it alone chooses among them."""
+    strengths = {room: (p + 0.005) ** _LOOK_WEIGHT for room, p in look.items()}
+    if laid_out and best(look)[0] in SEATED_ROOMS:
+        shared = sum(strengths.get(room, 0) for room in SEATED_ROOMS) / len(SEATED_ROOMS)
+        strengths |= dict.fromkeys(SEATED_ROOMS, shared + 1e-9)
+    return {room: math.log(strength) for room, strength in strengths.items()}
 
 
 class Context:
@@ -43,7 +53,7 @@ class Context:
         memory, objects = self._memory, scene.of_kind("object")
         seating = Seating.of(objects)
         slots = gist(objects, seating)
-        spread = {room: _LOOK_WEIGHT * math.log(p + 0.005) for room, p in scene.look.items()}
+        spread = _spread_from(scene.look, laid_out=len(seating.seats) >= _LAID_OUT)
 
         blend = cache(lambda: memory.blend(memory.activations(memory.cue(slots), spread)))
         counts = {s: slots[s] for s in memory.slots if s not in LAYOUT and slots.get(s, 0) >= 0.3}

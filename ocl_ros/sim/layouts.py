@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-KINDS = ("boardroom", "cafe", "classroom", "lounge", "theater")
+from ocl_ros.values.labels import SEATED_ROOMS
+
 ELBOW_ROOM = 0.68  # metres between neighbouring chairs
 TABLE_GAP = 0.2  # from a table's edge to the middle of a chair at it
 
@@ -94,4 +95,4 @@ def _theater(chairs: int) -> Section:
     return _row(chairs, 0, 0), (1.15, chairs * ELBOW_ROOM + 0.9)
 
 
-_SECTIONS = dict(zip(KINDS, (_boardroom, _cafe, _classroom, _lounge, _theater), strict=True))
+_SECTIONS = dict(zip(SEATED_ROOMS, (_boardroom, _cafe, _classroom, _lounge, _theater), strict=True))

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocl_ros.sim import furniture
-from ocl_ros.sim.layouts import KINDS, Placement, arrange, disturb
+from ocl_ros.sim.layouts import Placement, arrange, disturb
 from ocl_ros.sim.solids import Paint, Solid, Vector
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.geometry import Box
-from ocl_ros.values.labels import SEATS
+from ocl_ros.values.labels import SEATED_ROOMS, SEATS
 
 HEIGHT = 2.8
 AISLE = 2.0  # free floor between the seating and the walls
@@ -48,9 +48,11 @@ class Room:
 
 def furnish(kind: str, seed: int) -> Room:
     """Only the layout depends on `kind`: every kind draws on the same furniture and decor."""
-    if kind not in KINDS:
-        raise InputError(f"no simulated room is called {kind!r}; choose from {', '.join(KINDS)}")
-    rng = np.random.default_rng([seed, KINDS.index(kind)])
+    if kind not in SEATED_ROOMS:
+        raise InputError(
+            f"no simulated room is called {kind!r}; choose from {', '.join(SEATED_ROOMS)}"
+        )
+    rng = np.random.default_rng([seed, SEATED_ROOMS.index(kind)])
     sections = 1 if kind in ("classroom", "theater") and rng.random() < 0.4 else 2
     rows = int(rng.integers(2, 4)) if kind in ("classroom", "theater") else int(rng.integers(1, 3))
     layout = arrange(kind, rows=rows, sections=sections, chairs=int(rng.integers(3, 5)))

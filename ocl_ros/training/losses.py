@@ -95,7 +95,7 @@ def _claim_losses(
     overlap = iou(boxes, true)
     target = torch.zeros_like(claims.logits)
     quality = (1.25 * overlap.detach()).clamp(0.1, 1)
-    target[(*where, batch.labels[things])] = target[(*where, -1)] = quality
+    target[where[0], where[1], batch.labels[things]] = target[where[0], where[1], -1] = quality
     # No set outlines every thing, so away from the known ones, a claim to be a thing costs little.
     fits = iou(batch.boxes[:, :, None], claims.boxes.detach()[:, None]).amax(1)
     blame = blame.clone()

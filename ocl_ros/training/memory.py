@@ -17,11 +17,11 @@ from torch import Tensor, nn
 
 from ocl_ros.context.gist import LAYOUT, gist
 from ocl_ros.context.memory import Memory, similarity
-from ocl_ros.sim.layouts import KINDS, arrange, disturb
+from ocl_ros.sim.layouts import arrange, disturb
 from ocl_ros.training.trainer import Schedule, train
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.geometry import Box
-from ocl_ros.values.labels import OBJECTS, ROOMS, SEATS, TABLES
+from ocl_ros.values.labels import OBJECTS, ROOMS, SEATED_ROOMS, SEATS, TABLES
 from ocl_ros.values.scene import Node
 from ocl_ros.values.scene_file import parse_scene
 from ocl_ros.values.seating import Seating
@@ -69,8 +69,11 @@ def read_layouts(path: Path) -> list[Layout]:
 
 
 def simulated_layouts(rng: np.random.Generator) -> Iterator[Layout]:
-    for index in range(_SIMULATED * len(KINDS)):
-        kind, (rows, sections) = KINDS[index % len(KINDS)], rng.integers(1, 4, 2).tolist()
+    for index in range(_SIMULATED * len(SEATED_ROOMS)):
+        kind, (rows, sections) = (
+            SEATED_ROOMS[index % len(SEATED_ROOMS)],
+            rng.integers(1, 4, 2).tolist(),
+        )
         if kind in ("cafe", "classroom", "theater"):
             rows, sections = rows + 1, sections + (kind == "cafe")
         layout = arrange(

@@ -28,6 +28,7 @@ ROOMS = (
     "bathroom", "bedroom", "boardroom", "cafe", "classroom", "copy_room", "corridor",
     "dining_room", "kitchen", "library", "living_room", "lounge", "office", "theater",
 )  # fmt: skip
+SEATED_ROOMS = ("boardroom", "cafe", "classroom", "lounge", "theater")
 SEATS = frozenset({"chair", "sofa", "bench", "stool"})
 TABLES = frozenset({"table", "desk", "coffee_table"})
 SURFACES = TABLES | {"counter", "nightstand"}

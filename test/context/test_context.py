@@ -8,11 +8,11 @@ from support import thing
 from ocl_ros.context.memory import Memory
 from ocl_ros.context.productions import Decision, RoomModel
 from ocl_ros.context.stage import Context
-from ocl_ros.sim.layouts import KINDS
 from ocl_ros.sim.recording import truth_of
 from ocl_ros.sim.rooms import furnish
 from ocl_ros.values.configs import ContextConfig
 from ocl_ros.values.frame import SECOND
+from ocl_ros.values.labels import ROOMS, SEATED_ROOMS
 from ocl_ros.values.scene import Node, SceneGraph
 
 MEMORY = Memory(
@@ -73,10 +73,18 @@ def test_the_productions_decide_doubt_or_give_up():
     assert model.decide(pytest.fail, blank=True) == Decision("unknown", look=True)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", SEATED_ROOMS)
 def test_rooms_with_the_same_furniture_are_told_apart_by_layout(context, kind):
     answers = [context(truth_of(furnish(kind, seed))).scene_class.label for seed in range(10)]
     assert answers.count(kind) >= 8
+
+
+def test_a_mapped_layout_outranks_the_look_among_seated_rooms_only(context):
+    look = dict.fromkeys(ROOMS, 0.0) | {"boardroom": 1.0}
+    assert (
+        context(replace(truth_of(furnish("theater", 0)), look=look)).scene_class.label == "theater"
+    )
+    assert context(scene("chair", look=look)).scene_class.label == "boardroom"
 
 
 def test_a_room_names_its_evidence_and_expects_what_belongs_there(context):

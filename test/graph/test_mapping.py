@@ -11,11 +11,11 @@ from ocl_ros.benchmarks.maps import Tally
 from ocl_ros.graph import fusion
 from ocl_ros.graph.views import view_surfaces
 from ocl_ros.sim import furniture
-from ocl_ros.sim.layouts import KINDS
 from ocl_ros.sim.recording import truth_of
 from ocl_ros.sim.rooms import Item, furnish
 from ocl_ros.sim.tours import look, path
 from ocl_ros.values.geometry import transform, wrap
+from ocl_ros.values.labels import SEATED_ROOMS
 
 BARE = replace(furnish("boardroom", 0), items=())
 EYE = look(np.array([-2.0, 0.3, 1.4]), np.array([0, 0, 0.5]))
@@ -46,7 +46,7 @@ def tally(oracle, room):
     return result
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", SEATED_ROOMS)
 def test_each_seat_and_table_is_mapped_once(kind):
     room = furnish(kind, 1)
     result = tally(toured(room), room)

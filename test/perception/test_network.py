@@ -55,9 +55,11 @@ def test_the_gpu_code_on_cpu_tensors_agrees_with_onnx(model, frames, half):
     overlaps = box_ious(np.array([s.box for s in sure]), np.array([s.box for s in others]))
     assert len(sure) >= 5
     assert overlaps.max(1).min() > 0.8
-    for slot, twin in zip(sure, (others[n] for n in overlaps.argmax(1)), strict=True):
-        assert twin.label == slot.label
-        assert twin.score == pytest.approx(slot.score, abs=0.2)
+    twins = [others[n] for n in overlaps.argmax(1)]
+    assert [twin.label for twin in twins] == [slot.label for slot in sure]
+    gaps = np.abs([twin.score - slot.score for slot, twin in zip(sure, twins, strict=True)])
+    assert np.median(gaps) < 0.03
+    assert gaps.max() < 0.3
     assert ((onnx.slot_image() > 0) == (torch_sight.slot_image() > 0)).mean() > 0.97
 
 

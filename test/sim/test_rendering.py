@@ -7,13 +7,13 @@ from support import SMALL
 
 from ocl_ros.camera.recordings import open_recording
 from ocl_ros.sim.furniture import BLACK
-from ocl_ros.sim.layouts import KINDS
 from ocl_ros.sim.render import Renderer
 from ocl_ros.sim.rooms import furnish
 from ocl_ros.sim.solids import Solid
 from ocl_ros.sim.tours import path, tour
 from ocl_ros.values.configs import CameraConfig
 from ocl_ros.values.geometry import pixel_rays, transform
+from ocl_ros.values.labels import SEATED_ROOMS
 from ocl_ros.values.scene_file import read_scene
 
 
@@ -26,7 +26,7 @@ def test_rays_meet_solids_where_geometry_says(shape, inside, outside):
     assert solid.distances(np.array([-5, outside, 0]), ray) == [np.inf]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", SEATED_ROOMS)
 def test_every_pixel_of_a_mask_lies_in_its_true_box(kind):
     room, rng = furnish(kind, 5), np.random.default_rng(0)
     pose = path(room, 1, rng)[0]
