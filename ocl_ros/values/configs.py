@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ocl_ros.values.settings import Settings, setting
 
-# Patches that the backbone sees; for a 4:3 camera, 17 x 13, 24 x 18 and 32 x 24.
-PRESETS = {"fast": 221, "default": 432, "accurate": 768}
+# Patches that the backbone sees; for a 4:3 camera, 18 x 13, 24 x 18 and 32 x 24.
+PRESETS = {"fast": 234, "default": 432, "accurate": 768}
 # Each driver's colour topic by default, then its depth topics, best first.
 DRIVERS = {
     "realsense": (
