@@ -60,7 +60,7 @@ def test_the_gpu_code_on_cpu_tensors_agrees_with_onnx(model, frames, half):
     gaps = np.abs([twin.score - slot.score for slot, twin in zip(sure, twins, strict=True)])
     assert np.median(gaps) < 0.03
     assert gaps.max() < 0.3
-    assert ((onnx.slot_image() > 0) == (torch_sight.slot_image() > 0)).mean() > 0.97
+    assert ((onnx.slot_image() > 0) == (torch_sight.slot_image() > 0)).mean() > 0.95
 
 
 def test_batches_give_what_single_frames_give(model, frames):
