@@ -25,6 +25,8 @@
     min_score: 0.3
     # Let the world model's expectations in. (live)
     priming: true
+    # The most frames, as a share, that get a closer look. (0 to 1; live)
+    closer_looks: 0.15
 
 /**/scene_graph:
   ros__parameters:
@@ -39,3 +41,7 @@
     memory: ""
     # Seconds for which an expectation holds. (0.1 to 600)
     expiry: 3.0
+    # A YAML file of your own pyactr productions.
+    productions: ""
+    # ACT-R's activation noise, s. (0 to 2)
+    noise: 0.0

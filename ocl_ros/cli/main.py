@@ -4,11 +4,11 @@ import sys
 
 import typer
 
-from ocl_ros.cli import bench, live, offline, train
+from ocl_ros.cli import bench, live, offline, rooms, train
 from ocl_ros.cli.console import say
 from ocl_ros.values.errors import OclError
 
-_TRAINING_EXTRAS = ("pycocotools", "sklearn", "transformers")
+_TRAINING_EXTRAS = ("matplotlib", "pyactup", "pycocotools", "sklearn", "transformers")
 
 app = typer.Typer(
     help="What is in a room, how things relate, and what kind of room it is.",
@@ -17,6 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(offline.app)
+app.add_typer(rooms.app)
 app.add_typer(live.app)
 app.add_typer(train.app, name="train")
 app.add_typer(bench.app, name="bench")
@@ -32,7 +33,7 @@ def main() -> None:
     except ModuleNotFoundError as error:
         if error.name not in _TRAINING_EXTRAS:
             raise
-        reason = f"this needs {error.name}: pip install transformers pycocotools scikit-learn"
+        reason = f"this needs {error.name}: install ocl_ros's `train` extra"
     say(f"ocl: {reason}")
     sys.exit(1)
 

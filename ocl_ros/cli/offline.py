@@ -10,7 +10,7 @@ import typer
 
 from ocl_ros.cli import console
 from ocl_ros.cli.console import CAMERA, PERCEPTION, prepare_model, progress, say
-from ocl_ros.values.configs import CameraConfig, ContextConfig, GraphConfig, PerceptionConfig
+from ocl_ros.values.configs import CameraConfig, GraphConfig, PerceptionConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.folders import cache_folder, replacing
 
@@ -122,28 +122,6 @@ def photos(
     if failures:
         raise typer.Exit(1)
     typer.echo(f"{len(files)} scenes in {out}")
-
-
-@app.command()
-def classify(scenes: Annotated[list[Path], typer.Argument(help="Scene files.")]) -> None:
-    """Name the kind of room from the objects alone: one JSON line a file."""
-    from dataclasses import replace
-
-    from ocl_ros.context.stage import Context
-    from ocl_ros.values.labels import best
-    from ocl_ros.values.scene_file import read_scene
-
-    context = Context(ContextConfig())
-    for path in scenes:
-        answer = context(replace(read_scene(path), look={})).scene_class
-        room, score = best(answer.rooms)
-        line = {
-            "file": str(path),
-            "room": room,
-            "score": round(score, 4),
-            "evidence": answer.evidence,
-        }
-        typer.echo(json.dumps(line))
 
 
 @app.command()

@@ -42,6 +42,9 @@ class PerceptionConfig(Settings):
     threads: int = setting(0, "Cores for the network. 0 takes up to four.", within=(0, 256))
     min_score: float = setting(0.3, "The least score of a new slot.", within=(0, 1), live=True)
     priming: bool = setting(True, "Let the world model's expectations in.", live=True)
+    closer_looks: float = setting(
+        0.15, "The most frames, as a share, that get a closer look.", within=(0, 1), live=True
+    )
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class GraphConfig(Settings):
 class ContextConfig(Settings):
     memory: str = setting("", "A file of remembered rooms. Empty uses the shipped one.")
     expiry: float = setting(3.0, "Seconds for which an expectation holds.", within=(0.1, 600))
+    productions: str = setting("", "A YAML file of your own pyactr productions.")
+    noise: float = setting(0.0, "ACT-R's activation noise, s.", within=(0, 2))
 
 
 NODE_CONFIGS: dict[str, tuple[type[Settings], ...]] = {
