@@ -11,3 +11,5 @@ builtin_interfaces/Time last_seen
 bool in_view
 float32[4] box                     # in the latest image, if it is in view
 uint16 slot                        # likewise; otherwise 0
+Distribution look                  # a room's: the kind that its pictures suggest
+float32[] descriptor               # a room's: the mean of its pictures' descriptors

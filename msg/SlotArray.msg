@@ -5,6 +5,8 @@ uint32 height
 string model_id
 Slot[] slots
 Distribution look                # the kind of room that the picture alone suggests
+float32[] descriptor             # a unit vector for the whole picture
+uint32[4] closer_look            # x0, y0, x1, y1 of the part that got one; otherwise zeros
 bool repeated                    # the same picture as the one before
 
 float64[] intrinsics             # fx, fy, cx, cy, then the distortion; empty if not calibrated

@@ -27,26 +27,26 @@ class Pipeline:
         *,
         runtime: Runtime | None = None,
     ) -> None:
-        self._lanes = 1 if runtime else cores_for(perception)
-        self.perception = Perception(perception, runtime, lanes=self._lanes)
-        self._mapper, self._context = Mapper(graph), Context(context)
+        self.lanes = 1 if runtime else cores_for(perception)
+        self.perception = Perception(perception, runtime, lanes=self.lanes)
+        self._mapper, self.context = Mapper(graph), Context(context)
         self._understanding: Understanding | None = None  # the context's latest
-        self._scene: SceneGraph | None = None  # None while frames have come since
+        self.latest_scene, self._current = SceneGraph(), False  # until more frames come
 
     def reset(self) -> None:
         """Starts a new scene."""
         self.perception.forget()
         self._mapper.reset()
-        self._understanding = self._scene = None
+        self._understanding, self.latest_scene, self._current = None, SceneGraph(), False
 
     def step(self, frame: Frame) -> Sight:
-        return self._advance(self.perception.encode([frame])[0])
+        return self.advance(self.perception.encode([frame])[0])
 
     def run(self, sources: Iterable[Source]) -> Iterator[Sight | InputError]:
         """`step` for each frame, with the same results but on every core. A bad frame gives its error."""
-        for encoded in encode_ahead(self.perception, sources, lanes=self._lanes):
+        for encoded in encode_ahead(self.perception, sources, lanes=self.lanes):
             try:
-                yield self._advance(encoded) if isinstance(encoded, Encoded) else encoded
+                yield self.advance(encoded) if isinstance(encoded, Encoded) else encoded
             except InputError as error:
                 yield error
 
@@ -64,20 +64,22 @@ class Pipeline:
 
     def scene(self) -> SceneGraph:
         """The graph as of the last frame, with the room's name and the relations."""
-        if self._scene is None:
+        if not self._current:
             scene = self._mapper.snapshot()
-            self._understanding = self._context(scene)
-            self._scene = scene.annotated(
+            self._understanding = self.context(scene)
+            self._current = True
+            self.latest_scene = scene.annotated(
                 self._understanding.scene_class, self._understanding.relations
             )
-        return self._scene
+        return self.latest_scene
 
-    def _advance(self, encoded: Encoded) -> Sight:
+    def advance(self, encoded: Encoded) -> Sight:
+        """`step`, for a frame that has been through the backbone."""
         sight = self.perception.perceive(
             encoded, self._understanding.world if self._understanding else None
         )
         self._mapper.update(sight.slots)
-        self._scene = None
+        self._current = False
         if self._mapper.due:
             self.scene()
         return sight

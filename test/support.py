@@ -70,7 +70,7 @@ class Oracle:
 
     def __init__(self, **settings):
         self.labels, self.rooms = ModelFiles.of().card.labels, ModelFiles.of().card.rooms
-        self.pipeline = Pipeline(PerceptionConfig(**settings), runtime=self)
+        self.pipeline = Pipeline(PerceptionConfig(closer_looks=0, **settings), runtime=self)
         self.rng, self.frames, self._renderers = np.random.default_rng(0), 0, {}
 
     def see(self, room, pose, /, *, score=0.9, rename=None, black=(), reported=None, **changes):
@@ -105,4 +105,5 @@ class Oracle:
             boxes[index] = np.array([x, y, x + width, y + height]) / MASK_ZOOM
             owners[items == number], latents[index] = index + 1, np.eye(64)[number % 64]
         look = np.full(len(self.rooms), 1 / len(self.rooms))
-        return Prediction(scores, boxes, owners, np.full(items.shape, 3, np.float32), latents, look)
+        margins = np.full(items.shape, 3, np.float32)
+        return Prediction(scores, boxes, owners, margins, latents, look, np.ones(1))

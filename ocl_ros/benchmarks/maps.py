@@ -31,6 +31,7 @@ class Tally:
     missed: int = 0
     extra: int = 0
     rooms: list[bool] = field(default_factory=list)
+    layouts: list[bool] = field(default_factory=list)  # the same, with the look left out
     metres: list[float] = field(default_factory=list)
     degrees: list[float] = field(default_factory=list)
 
@@ -67,6 +68,7 @@ class Tally:
             "median cm": 100 * float(np.median(self.metres or [np.nan])),
             "median degrees": float(np.median(self.degrees or [np.nan])),
             "rooms right, %": 100 * float(np.mean(self.rooms)),
+            "by layout alone, %": 100 * float(np.mean(self.layouts or [np.nan])),
         }
 
 
@@ -84,6 +86,7 @@ def map_accuracy(
             in_view = {item for item, count in shown.items() if count >= _IN_VIEW}
             for name in (kind, "all"):
                 tallies[name].add(pipeline.scene(), truth_of(room), in_view)
+                tallies[name].layouts.append(pipeline.context.classify(pipeline.scene()).label == kind)
     return {name: tally.figures() for name, tally in tallies.items()}
 
 
@@ -91,9 +94,11 @@ def _sources(shots: Iterable[Shot], shown: Counter[int]) -> Iterator[Source]:
     for shot in shots:
         items = shot.truth.items
         shown.update(np.flatnonzero(np.bincount(items.ravel()) > 0.002 * items.size).tolist())
-        yield partial(
-            Frame, shot.bgr, round(shot.time * SECOND), LENS, CAMERA, shot.depth, WORLD, shot.pose
-        )
+        yield partial(frame_of_shot, shot)
+
+
+def frame_of_shot(shot: Shot) -> Frame:
+    return Frame(shot.bgr, round(shot.time * SECOND), LENS, CAMERA, shot.depth, WORLD, shot.pose)
 
 
 def _furniture(scene: SceneGraph) -> list[Node]:

@@ -11,6 +11,13 @@ from ocl_ros.values.errors import InputError
 app = typer.Typer(help="Label photos, and train the head or the room memory.", no_args_is_help=True)
 OutFile = Annotated[Path, typer.Option(help="The file to write.")]
 Steps = Annotated[int, typer.Option(min=1, help="Training steps.")]
+Sets = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="SET.json[=VIEWS]...", help="COCO-format files, and the views to take of each photo."
+    ),
+]
+Work = Annotated[Path, typer.Option(help="Keeps features (0.5 MB a view) and the checkpoint.")]
 
 
 def _weighted(words: list[str], default: float) -> dict[Path, float]:
@@ -62,15 +69,9 @@ def render(
 
 @app.command()
 def head(
-    sets: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="SET.json[=VIEWS]...",
-            help="COCO-format files, and the views to take of each photo.",
-        ),
-    ],
+    sets: Sets,
     out: OutFile,
-    work: Annotated[Path, typer.Option(help="Keeps features (0.5 MB a view) and the checkpoint.")],
+    work: Work,
     steps: Steps = 8000,
     rate: Annotated[float, typer.Option(min=0, help="The peak learning rate.")] = 2e-3,
     start: Annotated[
@@ -92,12 +93,25 @@ def head(
 
 
 @app.command()
+def look(
+    sets: Sets,
+    out: OutFile,
+    work: Work,
+    start: Annotated[Path, typer.Option(help="The head whose look to fit again.")],
+) -> None:
+    """Fit the layer that names a room from one picture; the rest of the head stays as it is."""
+    from ocl_ros.training.look import train_look
+
+    train_look(_weighted(sets, 4), out, start=start, work=work)
+
+
+@app.command()
 def memory(
     layouts: Annotated[Path, typer.Argument(help="Gzipped JSON lines of room layouts.")],
     out: OutFile,
-    steps: Steps = 500,
 ) -> None:
     """Build the context's memory of rooms."""
-    from ocl_ros.training.memory import train_memory
+    from ocl_ros.training.memory import build_memory
+    from ocl_ros.training.room_views import read_layouts
 
-    train_memory(layouts, out, steps=steps)
+    build_memory(read_layouts(layouts)).save(out)

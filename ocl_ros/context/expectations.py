@@ -3,38 +3,46 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
-from ocl_ros.context.gist import LAYOUT
-from ocl_ros.context.memory import Memory
+from ocl_ros.context.completion import missing_seats
+from ocl_ros.context.gist import Gist
+from ocl_ros.context.room_memory import RoomMemory
 from ocl_ros.values.labels import MOVING, UNKNOWN, Distribution
-from ocl_ros.values.scene import Node, SceneGraph
+from ocl_ros.values.scene import SceneGraph
 from ocl_ros.values.world_model import Expectation
 
 _RANGE = 10.0  # metres
 
 
-def expected_labels(memory: Memory, rooms: Distribution) -> Distribution:
-    """Above a half for what this kind of room has more often than others, seen here yet or not."""
-    here = memory.presence @ np.array([rooms[room] for room in memory.rooms]) + 0.02
-    lifts = here / (here + memory.presence.mean(1) + 0.02)
-    return {s: p for s, p in zip(memory.slots, lifts.tolist(), strict=True) if s not in LAYOUT}
+def expected_labels(
+    memory: RoomMemory, rooms: Distribution, wanted: Iterable[Distribution]
+) -> Distribution:
+    """Above a half for what such rooms have more often than others, and for what is `wanted`."""
+    shares = np.array([rooms.get(kind, 0) for kind in memory.kinds])
+    labels, presence = list(memory.presence), np.array(list(memory.presence.values()))
+    usual = presence.mean(1)
+    here = presence @ shares + (1 - shares.sum()) * usual + 0.02
+    odds = dict(zip(labels, (here / (usual + 0.02)).tolist(), strict=True))
+    for each in wanted:
+        for label, count in each.items():
+            odds[label] = odds.get(label, 1) * (1 + count)
+    return {label: ratio / (1 + ratio) for label, ratio in odds.items()}
 
 
-def expected_objects(scene: SceneGraph, objects: Sequence[Node]) -> tuple[Expectation, ...]:
-    """What should still be where it was, near the observer, least certain first."""
+def expected_objects(scene: SceneGraph, gist: Gist) -> tuple[Expectation, ...]:
+    """Near the observer, least certain first: what should still be there, and what seems missing."""
     if not scene.fixed or scene.observer is None:
         return ()
     eye = scene.observer[:3, 3].tolist()
-    expected = [
+    known = [
         Expectation(
             node.id, node.label, min(1.5 * node.score, 1) * node.raw.get(node.label, 1), node.extent
         )
-        for node in objects
-        if node.extent
-        and node.label not in (*MOVING, UNKNOWN)
-        and math.dist(eye, node.extent.centre) < _RANGE
+        for node in scene.of_kind("object")
+        if node.extent and node.label not in (*MOVING, UNKNOWN)
     ]
-    return tuple(sorted(expected, key=lambda expectation: expectation.score))
+    near = [e for e in known + missing_seats(gist.seating) if math.dist(eye, e.extent.centre) < _RANGE]
+    return tuple(sorted(near, key=lambda expectation: expectation.score))

@@ -1,90 +1,124 @@
-"""ACT-R's declarative memory, vectorised: spreading activation, partial matching and blending."""
+"""All that the context remembers, and its file. docs/formats.md describes the file."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
-from scipy.special import softmax
 
+from ocl_ros.context.declarative import Chunks
+from ocl_ros.context.exemplars import SLOTS, Exemplars
+from ocl_ros.context.gist import MEASURE, Gist
+from ocl_ros.context.room_memory import RoomMemory
+from ocl_ros.values.errors import ModelError
 from ocl_ros.values.folders import PACKAGE, replacing
-from ocl_ros.values.labels import Distribution
-from ocl_ros.values.weights import VERSION, read_metadata
+from ocl_ros.values.labels import SEATS, TABLES
+from ocl_ros.values.weights import VERSIONS, read_metadata
 
 SHIPPED_MEMORY = PACKAGE / "weights/memory.safetensors"
+# That a room has no trash can means much in a full inventory and nothing to a camera that cannot
+# name one. So rooms are remembered in three ways, and a gist is compared with its own like.
+INVENTORY, PERCEIVED, SEATING = WAYS = "inventory", "perceived", "seating"
+_FOREIGN = 0.12  # the share of things beyond the network's labels that marks an inventory
+
+Arrays = dict[str, np.ndarray]
 
 
-def similarity(first: np.ndarray, second: np.ndarray | float) -> np.ndarray:
-    """Ratio similarity, from 0 for equals towards -1. One is added so that none is like a few."""
-    return np.asarray((np.minimum(first, second) + 1) / (np.maximum(first, second) + 1) - 1)
+def way_of(gist: Gist, *, pictured: bool) -> str:
+    """`pictured` if a camera has seen the room, and would have reported more than its seating."""
+    if gist.foreign > _FOREIGN:
+        return INVENTORY
+    others = sum(count for label, count in gist.counts.items() if label not in SEATS | TABLES)
+    return SEATING if gist.measures and others < 0.5 and not pictured else PERCEIVED
 
 
 @dataclass(frozen=True)
 class Memory:
-    slots: tuple[str, ...]
-    rooms: tuple[str, ...]
-    values: np.ndarray  # (slots, chunks), none below 0
-    room_of: np.ndarray  # (chunks,) an index into `rooms`
-    weights: np.ndarray  # (slots,) mismatch penalties
-    strengths: np.ndarray  # (slots, rooms) of association
-    base_levels: np.ndarray  # (chunks,)
+    rooms: dict[str, RoomMemory]  # by way; all have the same kinds
+    exemplars: dict[str, Exemplars]  # by label
 
-    def cue(self, gist: Mapping[str, float]) -> np.ndarray:
-        return np.array([gist.get(slot, 0.0) for slot in self.slots], np.float32)
-
-    def activations(self, cue: np.ndarray, spread: Distribution) -> np.ndarray:
-        """A = B + S + sum of w * similarity, over the cue's slots that are not NaN.
-
-        S spreads to a chunk's kind of room from each slot, by the log of its value, and from `spread`.
-        """
-        # Most slots of a cue are 0, so only the others' share of the sum is worked out afresh.
-        filled, known = np.flatnonzero(cue != 0), np.flatnonzero(cue > 0)
-        match = self._match_of_nothing - self.weights[filled] @ self._likeness_to_none[filled]
-        match += self.weights[known] @ similarity(self.values[known], cue[known, None])
-        outside = np.array([spread.get(room, 0.0) for room in self.rooms], np.float32)
-        sources = outside + np.log1p(cue[known]) @ self.strengths[known]
-        return np.asarray(self.base_levels + sources[self.room_of] + match)
-
-    def blend(self, activations: np.ndarray) -> Distribution:
-        """Each kind of room's summed chance of retrieval, at a temperature of 1."""
-        votes = np.bincount(self.room_of, softmax(activations), len(self.rooms)).clip(0, 1)
-        return dict(zip(self.rooms, votes.tolist(), strict=True))
-
-    @cached_property
-    def presence(self) -> np.ndarray:
-        """(slots, rooms): the share of each kind of room that has any of a thing."""
-        kinds = np.eye(len(self.rooms))[self.room_of]
-        return np.asarray((self.values >= 0.5) @ kinds / np.maximum(kinds.sum(0), 1))
-
-    @cached_property
-    def _likeness_to_none(self) -> np.ndarray:
-        return similarity(self.values, 0)
-
-    @cached_property
-    def _match_of_nothing(self) -> np.ndarray:
-        return np.asarray(self.weights @ self._likeness_to_none)
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return self.rooms[PERCEIVED].kinds
 
     def save(self, path: Path) -> None:
-        arrays: dict[str, np.ndarray] = {
-            "values": np.ascontiguousarray(self.values, np.float16),
-            "room_of": self.room_of.astype(np.int16),
-            "weights": self.weights.astype(np.float32),
-            "strengths": self.strengths.astype(np.float32),
-            "base_levels": self.base_levels.astype(np.float32),
-        }
-        names = {"slots": json.dumps(self.slots), "rooms": json.dumps(self.rooms)}
+        arrays: Arrays = {}
+        about: dict[str, Any] = {"kinds": self.kinds, "exemplars": list(self.exemplars)}
+        for way, rooms in self.rooms.items():
+            about[way] = {name: getattr(rooms, name) for name in ("names", "sources", "threshold")}
+            about[way]["slots"] = rooms.chunks.slots
+            arrays |= _packed(way, rooms.chunks, rooms.kind_of)
+            for name in ("base_levels", "centres", "strengths"):
+                arrays[f"{way}/{name}"] = np.ascontiguousarray(getattr(rooms, name), np.float32)
+        for label, exemplars in self.exemplars.items():
+            arrays |= _packed(label, exemplars.chunks, exemplars.kind_of)
+        metadata = {"kind": "memory", "version": str(VERSIONS["memory"]), "about": json.dumps(about)}
         with replacing(path) as scratch:
-            save_file(arrays, scratch, {"kind": "memory", "version": str(VERSION), **names})
+            save_file(arrays, scratch, metadata)
 
     @classmethod
     def load(cls, path: Path) -> Memory:
         metadata, arrays = read_metadata(path, "memory"), load_file(path)
-        slots, rooms = (tuple(json.loads(metadata[key])) for key in ("slots", "rooms"))
-        arrays["values"] = arrays["values"].astype(np.float32)
-        arrays["room_of"] = arrays["room_of"].astype(np.intp)
-        return cls(slots, rooms, **arrays)
+        try:
+            if metadata["version"] == "1":
+                return cls(dict.fromkeys(WAYS, _from_version_1(metadata, arrays)), {})
+            about = json.loads(metadata["about"])
+            return cls(
+                {way: _rooms(way, about, arrays) for way in WAYS},
+                {name: Exemplars(*_unpacked(name, SLOTS, arrays)) for name in about["exemplars"]},
+            )
+        except (KeyError, ValueError) as error:
+            raise ModelError(f"{path} is a damaged memory file: {error!r}") from error
+
+
+def _packed(name: str, chunks: Chunks, kind_of: np.ndarray) -> Arrays:
+    """Most values are 0, so a bit says which are stored."""
+    return {
+        f"{name}/filled": np.packbits(chunks.values.ravel() > 0),
+        f"{name}/values": chunks.values[chunks.values > 0].astype(np.float16),
+        f"{name}/weights": chunks.weights.astype(np.float32),
+        f"{name}/kind_of": kind_of.astype(np.int16),
+    }
+
+
+def _unpacked(name: str, slots: tuple[str, ...], arrays: Arrays) -> tuple[Chunks, np.ndarray]:
+    kind_of = arrays[f"{name}/kind_of"].astype(np.intp)
+    values = np.zeros((len(slots), len(kind_of)), np.float32)
+    filled = np.unpackbits(arrays[f"{name}/filled"], count=values.size).view(bool)
+    values[filled.reshape(values.shape)] = arrays[f"{name}/values"]
+    return Chunks(slots, values, arrays[f"{name}/weights"]), kind_of
+
+
+def _rooms(way: str, about: dict[str, Any], arrays: Arrays) -> RoomMemory:
+    own = about[way]
+    return RoomMemory(
+        tuple(about["kinds"]),
+        tuple(own["names"]),
+        *_unpacked(way, tuple(own["slots"]), arrays),
+        arrays[f"{way}/base_levels"],
+        tuple(own["sources"]),
+        arrays[f"{way}/centres"],
+        arrays[f"{way}/strengths"],
+        own["threshold"],
+    )
+
+
+def _from_version_1(metadata: dict[str, str], arrays: Arrays) -> RoomMemory:
+    """It had one set of nameless rooms, with no threshold; its last twelve slots were measures."""
+    slots = json.loads(metadata["slots"])
+    slots = (*slots[:-12], *(MEASURE + slot for slot in slots[-12:]))
+    return RoomMemory(
+        kinds=tuple(json.loads(metadata["rooms"])),
+        names=tuple(f"room {index}" for index in range(len(arrays["room_of"]))),
+        chunks=Chunks(slots, arrays["values"].astype(np.float32), arrays["weights"]),
+        kind_of=arrays["room_of"].astype(np.intp),
+        base_levels=arrays["base_levels"],
+        sources=slots,
+        centres=np.zeros(len(slots), np.float32),
+        strengths=arrays["strengths"],
+        threshold=-np.inf,
+    )

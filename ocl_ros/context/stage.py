@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
+from ocl_ros.context.attention import Gaze
+from ocl_ros.context.deliberation import Deliberation
 from ocl_ros.context.expectations import expected_labels, expected_objects
-from ocl_ros.context.gist import LAYOUT, gist
-from ocl_ros.context.memory import SHIPPED_MEMORY, Memory
-from ocl_ros.context.productions import RoomModel
+from ocl_ros.context.gist import Gist
+from ocl_ros.context.goals import goal_label
+from ocl_ros.context.memory import PERCEIVED, SHIPPED_MEMORY, Memory
+from ocl_ros.context.productions import Decision, Productions, read_productions
+from ocl_ros.context.recognition import Episode, Recogniser
+from ocl_ros.context.taught import TaughtRooms
 from ocl_ros.relations.social import social_relations
 from ocl_ros.relations.spatial import spatial_relations
 from ocl_ros.values.configs import ContextConfig
-from ocl_ros.values.frame import SECOND
-from ocl_ros.values.labels import SEATED_ROOMS, UNKNOWN, Distribution, best
-from ocl_ros.values.scene import Relation, SceneClass, SceneGraph
+from ocl_ros.values.frame import SECOND, DataClock
+from ocl_ros.values.labels import OBJECTS, UNKNOWN, Distribution, best, canonical
+from ocl_ros.values.scene import Node, Relation, SceneClass, SceneGraph
 from ocl_ros.values.seating import Seating
-from ocl_ros.values.world_model import WorldModel
+from ocl_ros.values.world_model import Expectation, WorldModel
 
-_LOOK_WEIGHT = 2.0  # the source activation of the pictures' own verdict
-_LAID_OUT = 6  # seats in the map
-_TELLING_LOOK = 0.6  # with no object in the scene, a look must be this sure of a room
+_TELLING_LOOK = 0.5  # with no object in the room, a look must be this sure of it
+_GOAL_ODDS = 9.0  # by how much the goal's label is more expected
 
 
 @dataclass(frozen=True)
@@ -32,52 +37,102 @@ class Understanding:
     world: WorldModel
 
 
-def _spread_from(look: Distribution, *, laid_out: bool) -> Distribution:
-    """Rooms full of seats look alike; once their layout is mapped, it alone chooses among them."""
-    strengths = {room: (p + 0.005) ** _LOOK_WEIGHT for room, p in look.items()}
-    if laid_out and best(look)[0] in SEATED_ROOMS:
-        shared = sum(strengths.get(room, 0) for room in SEATED_ROOMS) / len(SEATED_ROOMS)
-        strengths |= dict.fromkeys(SEATED_ROOMS, shared + 1e-9)
-    return {room: math.log(strength) for room, strength in strengths.items()}
-
-
 class Context:
-    def __init__(self, config: ContextConfig) -> None:
+    def __init__(self, config: ContextConfig, memory: Memory | None = None) -> None:
         self.config = config
-        self._memory = Memory.load(
-            Path(config.memory).expanduser() if config.memory else SHIPPED_MEMORY
-        )
-        self._model = RoomModel()
+        self._memory = memory or Memory.load(Path(config.memory or SHIPPED_MEMORY).expanduser())
+        self._own = read_productions(Path(config.productions).expanduser()) if config.productions else {}
+        self._productions, self._taught = Productions(self._own), TaughtRooms()
+        self._goal = ""
+        self._begin(0)
 
     def __call__(self, scene: SceneGraph) -> Understanding:
-        memory, objects = self._memory, scene.of_kind("object")
-        seating = Seating.of(objects)
-        slots = gist(objects, seating)
-        spread = _spread_from(scene.look, laid_out=len(seating.seats) >= _LAID_OUT)
+        """A scene of another epoch has nothing to do with the last."""
+        if scene.epoch != self._scene.epoch:
+            self._begin(scene.epoch)
+        self._scene, now = scene, self._clock.advance(scene.stamp)
+        (here, members), *others = scene.rooms()
+        gist = Gist.of(members)
+        expected = expected_objects(scene, gist)
+        thought, decision, scene_class = self._deliberate(here, members, gist, expected)
+        if thought.recognition and scene_class.label != UNKNOWN:
+            self._episodes[here.id] = Episode(thought.recognition.way, thought.recognition.chunk, now)
+        # A wall that is found late can change a room that has been left.
+        for room, contents in [o for o in others if self._named.get(o[0].id, (-1,))[0] != len(o[1])][:1]:
+            self._deliberate(room, contents, Gist.of(contents), ())
+        elsewhere = {r.id: self._named[r.id][1] for r, _ in others if r.id in self._named}
 
-        blend = cache(lambda: memory.blend(memory.activations(memory.cue(slots), spread)))
-        counts = {s: slots[s] for s in memory.slots if s not in LAYOUT and slots.get(s, 0) >= 0.3}
-        looks_like, sureness = best(scene.look)
-        blank = not counts and (looks_like == UNKNOWN or sureness < _TELLING_LOOK)
-        decision = self._model.decide(blend, blank=blank)
-        scene_class, labels = SceneClass({UNKNOWN: 1.0}), {}
-        if decision.room != UNKNOWN:
-            labels = dict(expected_labels(memory, blend()))
-            telling = sorted(counts, key=lambda label: (0.5 - labels[label]) * counts[label])
-            evidence = [f"{s} x{max(round(counts[s]), 1)}" for s in telling[:4] if labels[s] > 0.5]
-            evidence += [f"looks like {looks_like}"] * (looks_like == decision.room)
-            scene_class = SceneClass(blend(), tuple(evidence))
-
-        expected = expected_objects(scene, objects)
+        look_at = thought.place if "look" in decision.task else None
+        if look_at:
+            self._gaze.ask(look_at, now)
         world = WorldModel(
             stamp=scene.stamp,
             expiry=scene.stamp + round(self.config.expiry * SECOND),
             frame=scene.frame,
             epoch=scene.epoch,
-            labels=labels,
+            labels=self._labels(scene_class, thought),
             objects=expected,
-            look_at=expected[0].extent.centre if decision.look and expected else None,
+            look_at=look_at,
         )
-        return Understanding(
-            (*spatial_relations(objects), *social_relations(seating)), scene_class, world
+        objects = scene.of_kind("object")
+        seating = Seating.of(objects) if others else gist.seating
+        relations = *spatial_relations(objects), *social_relations(seating)
+        return Understanding(relations, replace(scene_class, room=here.id, elsewhere=elsewhere), world)
+
+    def classify(self, scene: SceneGraph) -> SceneClass:
+        """From the objects alone, and with no regard to any scene before."""
+        self._begin(scene.epoch)
+        room, members = scene.rooms()[0]
+        return self._deliberate(replace(room, look={}, descriptor=()), members, Gist.of(members), ())[2]
+
+    def set_goal(self, text: str) -> str:
+        """Takes a phrase such as "find a cup", and returns the label that it names."""
+        self._goal = goal_label(text, {*OBJECTS, *(n.label for n in self._scene.of_kind("object"))})
+        return self._goal
+
+    def teach_room(self, name: str, scene: SceneGraph | None = None) -> Path:
+        """Remembers the robot's room, in this scene or the latest; returns the file that keeps it."""
+        path = self._taught.teach(name, scene or self._scene)
+        self._named.clear()
+        return path
+
+    def _begin(self, epoch: int) -> None:
+        self._scene, self._clock, self._gaze = SceneGraph(epoch=epoch), DataClock(), Gaze()
+        self._episodes: dict[int, Episode] = {}  # by room
+        self._named: dict[int, tuple[int, Distribution]] = {}  # by room: its members' count, and kinds
+        self._recognise = Recogniser(self._memory, self._taught.visits, self.config.noise, np.random.default_rng(0))
+
+    def _deliberate(
+        self, room: Node, members: Sequence[Node], gist: Gist, expected: Sequence[Expectation]
+    ) -> tuple[Deliberation, Decision, SceneClass]:
+        # A room's own episode is left out, or a first guess would confirm itself.
+        episodes = [episode for key, episode in self._episodes.items() if key != room.id]
+        scene, now = self._scene, self._clock.now
+        thought = Deliberation(
+            scene,
+            gist,
+            memory=self._memory,
+            recognise=lambda votes: self._recognise(room, gist, votes=votes, episodes=episodes, now=now, mapped=scene.fixed),
+            expected=expected,
+            goal=self._goal,
+            gaze=self._gaze,
+            now=now,
         )
+        looks_like, sureness = best(room.look)
+        blank = max(gist.counts.values(), default=0) < 0.3 and (looks_like == UNKNOWN or sureness < _TELLING_LOOK)
+        task = ("step", "start"), ("percept", "blank" if blank else "scene"), ("find", self._goal or "nothing")
+        decision = self._productions.decide(task, thought.answer)
+        scene_class = thought.recognition.scene_class if thought.recognition else SceneClass({UNKNOWN: 1.0})
+        label = canonical(decision.task.get("room", UNKNOWN))
+        if label != scene_class.label:  # a user's production has overruled the memory
+            reasons = (f"production {name}" for name in dict.fromkeys(decision.fired) if name in self._own)
+            scene_class = SceneClass({label: 1.0}, tuple(reasons))
+        self._named[room.id] = len(members), scene_class.rooms
+        return thought, decision, scene_class
+
+    def _labels(self, scene_class: SceneClass, thought: Deliberation) -> Distribution:
+        wanted = [found.lacking for _, found in thought.attended if found]
+        wanted += [{self._goal: _GOAL_ODDS}] * bool(self._goal)
+        if scene_class.label == UNKNOWN and not wanted:
+            return {}
+        return expected_labels(self._memory.rooms[PERCEIVED], scene_class.rooms, wanted)

@@ -44,7 +44,8 @@ class Fusion:
     def confirmed(self) -> list[Thing]:
         return [thing for _, thing in self.graph.nodes(data="thing") if thing.confirmed]
 
-    def fuse(self, slots: Slots, now: float) -> None:
+    def fuse(self, slots: Slots, now: float) -> list[int]:
+        """Returns the things that were seen."""
         self._frames += not slots.repeated
         things = [self[key] for key in sorted({*self._recent, *self._ahead(slots)})]
         placed = [thing for thing in things if thing.surface and slots.fixed]
@@ -73,6 +74,7 @@ class Fusion:
                 self.graph.add_node(thing.id, thing=thing)
                 self._see(thing, slot, None, slots, now)
         self._expire(now, fixed=slots.fixed)
+        return [key for key in self._recent if self[key].time == now]
 
     def settle(self, floor: float | None, *, fixed: bool) -> None:
         """Works out the shape and standing of what has changed, and merges what is one object."""

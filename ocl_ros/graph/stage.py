@@ -9,14 +9,12 @@ from ocl_ros.camera.pairing import WORLD_FRAMES
 from ocl_ros.graph.fusion import Fusion
 from ocl_ros.graph.hierarchy import Hierarchy
 from ocl_ros.graph.regions import Regions
+from ocl_ros.graph.rooms import Rooms
 from ocl_ros.graph.things import Thing, shares
 from ocl_ros.values.configs import GraphConfig
 from ocl_ros.values.frame import DataClock
-from ocl_ros.values.labels import best
 from ocl_ros.values.scene import Node, SceneGraph
 from ocl_ros.values.slots import Slots
-
-_LOOK_MEMORY = 30.0  # seconds
 
 
 class Mapper:
@@ -29,10 +27,9 @@ class Mapper:
     def reset(self) -> None:
         ids = itertools.count(1)
         self.epoch += 1
-        self._hierarchy, self._regions = Hierarchy(ids), Regions(ids)
+        self._rooms, self._hierarchy, self._regions = Rooms(ids), Hierarchy(ids), Regions(ids)
         self._fusion = Fusion(ids, self.config.min_confidence)
         self._latest: Slots | None = None
-        self._look: dict[str, float] = {}
         self._shown = -math.inf
 
     @property
@@ -45,33 +42,27 @@ class Mapper:
         latest = self._latest
         if latest and _rank(slots) < _rank(latest):
             self.reset()
-        fade = math.exp((before - now) / _LOOK_MEMORY)
-        if not slots.repeated or not self._look:
-            # A close-up of a table says little about the room, so a telling view counts for more.
-            weight = best(slots.look)[1] ** 2
-            self._look = {
-                r: fade * self._look.get(r, 0) + weight * p for r, p in slots.look.items()
-            }
         # What was seen with no pose, or in another frame, has no place in this map.
-        if self._latest and self._latest.fixed and slots.frame != self._latest.frame:
-            return
-        self._latest = slots
-        self._regions.update(slots)
-        self._fusion.fuse(slots, now)
+        if not (self._latest and self._latest.fixed and slots.frame != self._latest.frame):
+            self._latest = slots
+            self._regions.update(slots)
+            self._rooms.move(slots, self._fusion.fuse(slots, now))
+        self._rooms.glimpse(slots, now - before)
 
     def snapshot(self) -> SceneGraph:
         self._shown, latest = self._clock.now, self._latest
         if latest is None:
             return SceneGraph(epoch=self.epoch)
-        floor = self._regions.floor
-        self._fusion.settle(floor.top if floor else None, fixed=latest.fixed)
+        floor = self._regions.floor.top if self._regions.floor else None
+        self._fusion.settle(floor, fixed=latest.fixed)
         things = self._fusion.confirmed()
         # In a frame that moves with the camera, a place is known only while it is in view.
         placed = {t.id: t.shape.parts for t in things if t.shape and (latest.fixed or t.slot)}
         objects = [_node(thing, placed=thing.id in placed) for thing in things]
-        nodes, edges = self._hierarchy(objects, placed, self._regions.nodes())
-        total = sum(self._look.values())
-        look = {room: share / total for room, share in self._look.items()}
+        regions = self._regions.nodes()
+        rooms, room_of = self._rooms.divide(objects, regions, floor)
+        nodes, edges = self._hierarchy(rooms, room_of, objects, placed, regions)
+        look = rooms[0].look
         return SceneGraph(
             nodes, edges, latest.stamp, latest.frame, latest.fixed, self.epoch, latest.pose, look
         )

@@ -119,7 +119,7 @@ class Head(nn.Module):
         self.rivals = Rivals()
         self.correct = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, len(card.labels) + 4))
         self.mask = Masker()
-        self.room = nn.Linear(backbone.WIDTH, len(card.rooms))
+        self.room = nn.Linear(2 * backbone.WIDTH, len(card.rooms))
         self.register_buffer("calibration", torch.tensor([1.0, 0.0]))  # the logits' gain and shift
         for parameter in self.correct[1].parameters():
             nn.init.zeros_(parameter)
@@ -137,8 +137,9 @@ class Head(nn.Module):
         unnamed = (thing - _NAME_BIAS * named.amax(-1, keepdim=True) - _FAINT).relu() / (1 - _FAINT)
         strength, scores = scores.amax(-1), torch.cat([named, unnamed], -1)
         latents = functional.normalize(bound.slots.float(), dim=-1)
-        look = self.room(summary).float().softmax(-1)
-        return scores, bound.boxes, *_winners(masks, strength), latents, look
+        look = self.room(whole_picture(features, summary)).float().softmax(-1)
+        descriptor = functional.normalize(summary.float(), dim=-1)
+        return scores, bound.boxes, *_winners(masks, strength), latents, look, descriptor
 
     def bind(self, proposals: Proposals, hints: Tensor, rows: int, columns: int) -> Binding:
         seeds = choose_seeds(proposals, hints)
@@ -172,9 +173,17 @@ class Head(nn.Module):
 
     @classmethod
     def load(cls, path: Path) -> Head:
-        head = cls(ModelCard.read(path))
-        head.load_state_dict(load_file(path))
+        head, weights = cls(ModelCard.read(path)), load_file(path)
+        # In version 1 the look read the summary alone.
+        lacking = head.room.in_features - weights["room.weight"].shape[1]
+        weights["room.weight"] = functional.pad(weights["room.weight"], (0, lacking))
+        head.load_state_dict(weights)
         return head.eval()
+
+
+def whole_picture(features: Tensor, summary: Tensor) -> Tensor:
+    """What the look is read from: the summary, and the mean of the last block's patches."""
+    return torch.cat([summary, features[..., -backbone.WIDTH :].mean((1, 2)).to(summary.dtype)], -1)
 
 
 def _claims(boxes: Tensor, logits: Tensor, rows: int, columns: int) -> Tensor:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ocl_ros import msg
+from ocl_ros import msg, srv
 from ocl_ros.context.stage import Context
 from ocl_ros.nodes.base import LATCHED, StageNode
 from ocl_ros.values.configs import ContextConfig
+from ocl_ros.values.errors import InputError
+from ocl_ros.values.scene import SceneGraph
 from ocl_ros.wire.scene import read_scene_graph, relations_fields, scene_class_fields
 from ocl_ros.wire.world_model import world_model_fields
 
@@ -21,17 +23,43 @@ class ContextNode(StageNode):
 
     def acquire(self) -> None:
         self._context = Context(self.config(ContextConfig))
+        self._scene: SceneGraph | None = None
+        self._fault = ""
 
     def connect(self) -> None:
         self.listen(msg.SceneGraph, "scene_graph", self._on_scene_graph, LATCHED)
+        self.serve(srv.TeachRoom, "teach_room", self._teach_room)
+        self.serve(srv.SetGoal, "set_goal", self._set_goal)
 
     def waiting_for(self) -> str:
         return self.resolve_topic_name("scene_graph")
 
+    def health(self) -> tuple[list[str], dict[str, str]]:
+        return [self._fault] * bool(self._fault), {}
+
     def _on_scene_graph(self, message: Any) -> None:
-        scene = read_scene_graph(message)
-        understanding = self._context(scene)
+        self._scene = read_scene_graph(message)
+        self._update()
+
+    def _teach_room(self, request: Any) -> str:
+        path = self._context.teach_room(request.name)
+        self._update()
+        return str(path)
+
+    def _set_goal(self, request: Any) -> str:
+        label = self._context.set_goal(request.goal)
+        self._update()
+        return f"looking for: {label}" if label else "there is no goal"
+
+    def _update(self) -> None:
+        if (scene := self._scene) is None:
+            return
+        self.count_result()
+        try:
+            understanding, self._fault = self._context(scene), ""
+        except InputError as error:  # from a user's production
+            self._fault = str(error)
+            return
         self.send("world_model", world_model_fields(understanding.world))
         self.send("relations", relations_fields(understanding.relations, scene))
         self.send("scene_class", scene_class_fields(understanding.scene_class, scene))
-        self.count_result()

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ocl_ros.perception import masks
+from ocl_ros.perception.closer import CloserLooks, look_closer
 from ocl_ros.perception.lifting import LONGEST, Lifter
 from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.perception.priming import Priming
@@ -74,6 +75,7 @@ class Perception:
     def forget(self) -> None:
         """The next frame has nothing to do with the last."""
         self._tracker, self._lift, self._digest = Tracker(), Lifter(), -1
+        self._closer = CloserLooks()
 
     def __call__(self, frame: Frame, world: WorldModel | None = None) -> Sight:
         return self.perceive(self.encode([frame])[0], world)
@@ -93,12 +95,16 @@ class Perception:
 
     def perceive(self, encoded: Encoded, world: WorldModel | None = None) -> Sight:
         frame, patches = encoded.frame, np.array(encoded.grid[::-1] * 2)
-        priming = Priming.of(world if self.config.priming else None, frame, self._files.card.labels)
+        world = world if self.config.priming else None
+        priming = Priming.of(world, frame, self._files.card.labels)
         self._tracker.follow(encoded.small)
         hints = np.vstack([priming.boxes[: HINTS // 2], self._tracker.boxes, np.zeros((HINTS, 4))])
         prediction = self.runtime.predict(
             encoded.features, (hints[:HINTS] * patches).astype(np.float32)
         )
+        window = self._closer.window(world, frame, self.config.closer_looks)
+        if window:
+            prediction = look_closer(self.runtime, frame, window, prediction, self.config.min_score)
 
         size = (frame.bgr.shape[1], frame.bgr.shape[0])
         slots, ids = self._select(
@@ -115,6 +121,8 @@ class Perception:
             owners=masks.sharpen(owners, prediction.margins, encoded.small, frame.depth),
             intrinsics=frame.intrinsics,
             repeated=digest == self._digest,
+            descriptor=prediction.descriptor,
+            closer_look=window,
         )
         self._digest = digest
         return Sight(frame, self._lift(found, frame), owners, prediction.margins)

@@ -72,8 +72,11 @@ class Views:
     held_out: dict[Grid, list[View]]
 
 
-def cache_views(sets: dict[Path, float], folder: Path) -> Views:
-    """`sets` gives each COCO-format file its views a photo. Views already in `folder` are reused."""
+def cache_views(sets: dict[Path, float], folder: Path, *, plain: bool = False) -> Views:
+    """`sets` gives each COCO-format file its views a photo. Views already in `folder` are reused.
+
+    A photo that is held out gives one view, uncropped; with `plain`, all are.
+    """
     fetch_backbone()
     backbone, jobs = open_session(backbone_onnx(), 1), []
     views = Views(defaultdict(list), defaultdict(list))
@@ -84,12 +87,13 @@ def cache_views(sets: dict[Path, float], folder: Path) -> Views:
             hashlib.sha256(text).hexdigest()[:8] for text in (photos, photos + path.read_bytes())
         ]
         for index, image in enumerate(images):
-            held_out = index % _HELD_OUT == 0
+            held_out = plain or index % _HELD_OUT == 0
             copies = 1 if held_out else int(count + np.random.default_rng(index).random())
             for copy in range(copies):
                 rng = np.random.default_rng([len(path.stem), index, copy])
                 grid = (18, 24) if held_out else _choose_grid(image, rng)
-                seen, true = (folder / f"{name}-{index}-{copy}.safetensors" for name in names)
+                view = f"{index}-{'plain' if held_out else copy}"
+                seen, true = (folder / f"{name}-{view}.safetensors" for name in names)
                 (views.held_out if held_out else views.train)[grid].append((seen, true))
                 if not true.exists():
                     jobs.append(

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ocl_ros.networks.boxes import beyond, cell_centres, centres, iou, sides, take
-from ocl_ros.networks.head import Binding, Head
+from ocl_ros.networks.head import Binding, Head, whole_picture
 from ocl_ros.networks.seeds import Proposals
 from ocl_ros.training.feature_cache import Batch
 from ocl_ros.values.weights import MASK_ZOOM
@@ -26,7 +26,8 @@ def head_losses(head: Head, batch: Batch) -> dict[str, Tensor]:
     proposals = head.propose(batch.features)
     bound = head.bind(proposals, torch.zeros_like(batch.boxes[:, :1]), rows, columns)
     blame = blame_for_guesses(batch)
-    room = head.room(functional.dropout(batch.summary, 0.2, head.training)).float()
+    whole = whole_picture(batch.features, batch.summary)
+    room = head.room(functional.dropout(whole, 0.2, head.training)).float()
     room_loss = functional.cross_entropy(
         room, batch.room[:, 0], ignore_index=-1, reduction="sum", label_smoothing=0.05
     )

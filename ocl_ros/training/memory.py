@@ -1,166 +1,165 @@
-"""Builds the context's memory from room layouts, and learns how much each slot matters."""
+"""Builds the context's memory from room layouts."""
 
 from __future__ import annotations
 
-import gzip
-import json
-import math
-import tempfile
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from ocl_ros.context.gist import LAYOUT, gist
-from ocl_ros.context.memory import Memory, similarity
-from ocl_ros.sim.layouts import arrange, disturb
-from ocl_ros.training.trainer import Schedule, train
+from ocl_ros.context.declarative import Blend, Chunks
+from ocl_ros.context.exemplars import SLOTS, Exemplars, Surroundings
+from ocl_ros.context.gist import AREA, MEASURE, Gist, is_label
+from ocl_ros.context.memory import INVENTORY, PERCEIVED, SEATING, Memory
+from ocl_ros.context.room_memory import RoomMemory
+from ocl_ros.training import room_views as views
+from ocl_ros.training.activation import Examples, learn_strengths, learn_weights
+from ocl_ros.training.room_views import OTHER, Layout
 from ocl_ros.values.errors import InputError
-from ocl_ros.values.geometry import Box
-from ocl_ros.values.labels import OBJECTS, ROOMS, SEATED_ROOMS, SEATS, TABLES
+from ocl_ros.values.labels import OBJECTS, ROOMS, SEATED_ROOMS
 from ocl_ros.values.scene import Node
-from ocl_ros.values.scene_file import parse_scene
-from ocl_ros.values.seating import Seating
 
-_GLANCES = 6  # imagined robot's views of each real room
-_SIMULATED = 80  # rooms of each seated kind
-_COMMON = 8  # rooms in which a label outside our own must appear to get a slot
-_DECOR = (
-    "door",
-    "window",
-    "picture",
-    "plant",
-    "screen",
-    "board",
-    "sofa",
-    "cup",
-    "bottle",
-    "book",
-    "laptop",
-)
-_CUES = 64  # a training step
+_MATCHED_DETAILS = 60  # the commonest words and areas; the others only spread activation
+_EXEMPLARS = 1000  # of a label, at most
+_THRESHOLD = -2.8  # of familiarity; about one room in 200 of a known kind falls below it
+_MEASURE_SCALE = 0.3  # measures are many and alike, so their strengths are held closer to 0
+_SPREAD_GAIN = 0.6
 
 
 @dataclass(frozen=True)
-class Layout:
-    room: str
-    space: str  # scans of one space must not vouch for each other
-    objects: list[Node]
+class View:
+    """A room as it might be reported. All views are learned from; some are kept as chunks."""
+
+    layout: Layout
+    gist: Gist
+    kept: bool
+    share: float  # of its room's say
 
 
-def read_layouts(path: Path) -> list[Layout]:
-    """Gzipped JSON lines, each with a `room`, a `scan` name and a `scene` file."""
-    try:
-        with gzip.open(path) as lines:
-            records = [json.loads(line) for line in lines]
-        return [
-            Layout(
-                r["room"], r["scan"].rpartition("_")[0], parse_scene(r["scene"]).of_kind("object")
-            )
-            for r in records
-            if r["room"] in ROOMS
-        ]
-    except (OSError, ValueError, KeyError) as error:
-        raise InputError(f"{path} is not a file of room layouts: {error!r}") from error
+def build_memory(layouts: Sequence[Layout]) -> Memory:
+    real = [layout for layout in layouts if layout.kind != OTHER]
+    if not real:
+        raise InputError("there is no room of a named kind to remember")
+    kinds, rng = tuple(sorted({*ROOMS, *(layout.kind for layout in real)})), np.random.default_rng(0)
+    furnished = list(views.simulated_layouts(600, rng, furnished=True))
+    # With little but chairs and tables to go by, it is the layout's match that tells.
+    rooms = {
+        INVENTORY: remember(list(_inventories(real, rng)), kinds, match_gain=0.65),
+        PERCEIVED: remember(list(_glances(real, furnished, rng)), kinds, match_gain=0.7),
+        SEATING: remember(list(_seatings(real, rng)), kinds, match_gain=1.0),
+    }
+    return Memory(rooms, _exemplars([*real, *furnished[:100]], kinds, rng))
 
 
-def simulated_layouts(rng: np.random.Generator) -> Iterator[Layout]:
-    for index in range(_SIMULATED * len(SEATED_ROOMS)):
-        kind, (rows, sections) = (
-            SEATED_ROOMS[index % len(SEATED_ROOMS)],
-            rng.integers(1, 4, 2).tolist(),
-        )
-        if kind in ("cafe", "classroom", "theater"):
-            rows, sections = rows + 1, sections + (kind == "cafe")
-        layout = arrange(
-            kind, rows=rows, sections=sections + (rows == 1), chairs=int(rng.integers(2, 7))
-        )
-        layout = disturb(layout, rng, shift=rng.uniform(0, 0.2), turn=rng.uniform(0.05, 0.4))
-        objects = [
-            Node(0, "object", p.label, extent=Box((p.x, p.y, 0.4), (p.depth, p.width, 0.8), p.heading),
-                 heading=p.heading if p.label in SEATS else None)
-            for p in layout
-        ]  # fmt: skip
-        spots = np.array([(p.x, p.y) for p in layout])
-        for label in rng.choice(_DECOR, rng.integers(0, 14)):
-            x, y = rng.uniform(spots.min(0) - 2, spots.max(0) + 2)
-            objects.append(Node(0, "object", str(label), extent=Box((x, y, 1), (0.3, 0.3, 0.3))))
-        yield Layout(kind, f"simulated {index}", objects)
+def _view(layout: Layout, nodes: Sequence[Node], share: float, *, kept: bool = False) -> View:
+    return View(layout, Gist.of(nodes), kept, share)
 
 
-def glance(objects: list[Node], rng: np.random.Generator) -> list[Node]:
-    """The room as perception would map it: in part, with misses, mistakes and only its own labels."""
-    angle, seen = rng.uniform(0, 2 * math.pi), []
-    along = [
-        n.extent.centre[0] * math.cos(angle) + n.extent.centre[1] * math.sin(angle)
-        for n in objects
-        if n.extent
-    ]
-    recall = rng.uniform(0.15, 0.9)  # of all but seats and tables; it varies with light and range
-    edge = np.quantile(along or [0], min(rng.uniform(0.4, 1.4), 1))
-    for node, place in zip([n for n in objects if n.extent], along, strict=True):
-        found = 0.93 if node.label in SEATS | TABLES else recall
-        if node.label in OBJECTS and place <= edge and rng.random() < found:
-            mistaken = node.label in TABLES and rng.random() < 0.15
-            seen.append(replace(node, label=str(rng.choice(sorted(TABLES)))) if mistaken else node)
-    return seen + [Node(0, "object", str(label)) for label in rng.choice(OBJECTS, rng.poisson(2))]
+def _inventories(real: Sequence[Layout], rng: views.Rng) -> Iterator[View]:
+    for layout in real:
+        yield _view(layout, layout.nodes, 0.25, kept=True)
+        for index in range(2):
+            yield _view(layout, views.part_of(layout.nodes, rng, least=0.35), 0.1, kept=not index)
+        for _ in range(5):
+            yield _view(layout, views.thinned(layout.nodes, rng), 0.11)
+    # No scanned room is a cafe or a theater; these have no small things, and so little say.
+    for layout in views.simulated_layouts(200, rng, furnished=True):
+        if layout.kind in ("cafe", "theater"):
+            yield _view(layout, layout.nodes, 0.1, kept=True)
 
 
-def train_memory(layouts: Path, out: Path, *, steps: int) -> None:
-    rng, real = np.random.default_rng(0), read_layouts(layouts)
-    common = Counter(label for layout in real for label in {node.label for node in layout.objects})
-    labels = {*OBJECTS, *(label for label, rooms in common.items() if rooms >= _COMMON)}
-    slots = (*sorted(labels - {"floor", "wall", "ceiling", "unknown"}), *LAYOUT)
-    examples = list(real)
-    for source, glances in ((real, _GLANCES), (list(simulated_layouts(rng)), 2)):
-        examples += [
-            replace(e, objects=glance(e.objects, rng)) for e in source for _ in range(glances)
-        ]
-    gists = [gist(example.objects, Seating.of(example.objects)) for example in examples]
-    cues = np.array([[g.get(slot, 0) for slot in slots] for g in gists], np.float32)
-    values = np.where(np.isnan(cues), np.nanmedian(cues, axis=0), cues)
-    room_of = np.array([ROOMS.index(example.room) for example in examples])
-    # A common kind of room comes to mind more easily, but not in proportion.
-    base_levels = (-0.5 * np.log(np.bincount(room_of))[room_of]).astype(np.float32)
-    spaces = np.unique([example.space for example in examples], return_inverse=True)[1]
-    weights, strengths = _learn(cues, values, room_of, base_levels, spaces, steps)
-    Memory(slots, ROOMS, values.T, room_of, weights, strengths, base_levels).save(out)
+def _glances(real: Sequence[Layout], furnished: Sequence[Layout], rng: views.Rng) -> Iterator[View]:
+    for layouts, count in ((real, 8), (furnished, 4)):
+        for layout in layouts:
+            for index in range(count):
+                yield _view(layout, views.glance(layout.nodes, rng), 1 / 8, kept=index < count // 2 - 1)
 
 
-def _learn(
-    cues: np.ndarray,
-    values: np.ndarray,
-    room_of: np.ndarray,
-    base_levels: np.ndarray,
-    spaces: np.ndarray,
-    steps: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Weights and strengths under which a chunk's own room blends out of other spaces' chunks."""
-    learned = nn.ParameterList(
-        [torch.zeros(values.shape[1]), torch.zeros(values.shape[1], len(ROOMS))]
-    )
-    log_weights, strengths = learned
-    sources, likeness = (
-        torch.from_numpy(np.log1p(np.nan_to_num(cues))),
-        torch.zeros(_CUES, *values.shape),
+def _seatings(real: Sequence[Layout], rng: views.Rng) -> Iterator[View]:
+    for layout in real:
+        nodes = views.seating_of(layout.nodes)
+        if nodes and layout.kind in (*SEATED_ROOMS, "office"):
+            yield _view(layout, nodes, 0.3, kept=True)
+            for index in range(7):
+                yield _view(layout, views.reworded(nodes, rng), 0.1, kept=index < 2)
+    for layout in views.simulated_layouts(2000, rng, furnished=False):
+        yield _view(layout, layout.nodes, 0.2, kept=True)
+
+
+def remember(seen: Sequence[View], kinds: tuple[str, ...], *, match_gain: float) -> RoomMemory:
+    """Partial matching and spreading activation are learned apart, and each then counts in part.
+
+    Learned together, the strengths alone fit the few rooms there are, and the weights learn nothing.
+    """
+    sources, slots = _vocabulary(seen)
+    kind_of = np.array([kinds.index(view.layout.kind) for view in seen])
+    spaces = np.unique([view.layout.space for view in seen], return_inverse=True)[1]
+    kept, table = np.flatnonzero([view.kept for view in seen]), _table(seen, sources)
+    measured = np.char.startswith(sources, MEASURE)
+    medians = np.ma.median(np.ma.masked_invalid(table), axis=0).filled(0) * measured
+    columns = [sources.index(slot) for slot in slots]
+    values = np.where(np.isnan(table), medians, table)[np.ix_(kept, columns)]
+    weights = learn_weights(
+        Examples(table[:, columns], kind_of, spaces), Examples(values, kind_of[kept], spaces[kept]), caution=7e-4
     )
 
-    def losses(rng: np.random.Generator) -> dict[str, Tensor]:
-        picked = rng.integers(len(cues), size=_CUES)
-        for row, index in zip(likeness.numpy(), picked, strict=True):
-            np.multiply(similarity(values, values[index]), ~np.isnan(cues[index]), out=row)
-        bases = np.where(spaces[picked, None] == spaces, np.float32(-1e4), base_levels)
-        with torch.autocast("cpu", enabled=False):
-            spread = (sources[picked] @ strengths)[:, room_of]
-            chances = (torch.from_numpy(bases) + spread + likeness @ log_weights.exp()).softmax(1)
-        right = (chances * torch.from_numpy(room_of[picked, None] == room_of)).sum(1)
-        prior = 0.05 * (log_weights**2).mean() + 5e-4 * (strengths**2).sum()
-        return {"blend": -(right + 1e-3).log().mean(), "prior": prior}
+    # A space that was scanned thrice, or a common kind of room, counts for more, but not in proportion.
+    shares = np.array([view.share for view in seen])
+    shares /= np.sqrt(np.maximum(np.bincount(spaces, shares), 1)[spaces])
+    shares *= (shares.sum() / len(set(kind_of)) / np.bincount(kind_of, shares)[kind_of]) ** 0.2
+    centres, scales = np.log1p(medians), np.where(measured, _MEASURE_SCALE, 1).astype(np.float32)
+    levels = np.nan_to_num(np.log1p(table) - centres) * scales
+    strengths, bases = learn_strengths(levels, kind_of, shares, len(kinds), caution=0.7)
+    crowding = np.log(np.bincount(kind_of[kept])[kind_of[kept]])
+    return RoomMemory(
+        kinds,
+        tuple(seen[index].layout.name for index in kept),
+        Chunks(slots, np.ascontiguousarray(values.T), match_gain * weights),
+        kind_of[kept],
+        (_SPREAD_GAIN * bases[kind_of[kept]] - 0.4 * crowding).astype(np.float32),
+        sources,
+        centres,
+        _SPREAD_GAIN * strengths * scales[:, None],
+        _THRESHOLD,
+    )
 
-    with tempfile.TemporaryDirectory() as folder:
-        train(learned, losses, Schedule(steps, rate=0.05), Path(folder, "checkpoint.safetensors"))
-    return log_weights.detach().exp().numpy(), strengths.detach().numpy()
+
+def _vocabulary(seen: Sequence[View]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The slots that enough spaces have to be sources, and those of them that are matched."""
+    met = {(slot, view.layout.space) for view in seen for slot in view.gist.slots}
+    spaces = Counter(slot for slot, _ in sorted(met))
+    sources = [s for s, n in spaces.most_common() if n >= (8 if s.startswith(AREA) else 2)]
+    details = [slot for slot in sources if not is_label(slot) and not slot.startswith(MEASURE)]
+    unmatched = set(details[_MATCHED_DETAILS:])
+    return tuple(sources), tuple(slot for slot in sources if slot not in unmatched)
+
+
+def _table(seen: Sequence[View], slots: tuple[str, ...]) -> np.ndarray:
+    columns = {slot: index for index, slot in enumerate(slots)}
+    table = np.zeros((len(seen), len(slots)), np.float32)
+    table[:, np.char.startswith(slots, MEASURE)] = np.nan
+    for row, view in zip(table, seen, strict=True):
+        filled = {columns[slot]: value for slot, value in view.gist.slots.items() if slot in columns}
+        row[list(filled)] = list(filled.values())
+    return table
+
+
+def _exemplars(layouts: Sequence[Layout], kinds: tuple[str, ...], rng: views.Rng) -> dict[str, Exemplars]:
+    found: dict[str, list[tuple[np.ndarray, int, int]]] = defaultdict(list)
+    spaces = np.unique([layout.space for layout in layouts], return_inverse=True)[1]
+    for layout, space in zip(layouts, spaces, strict=True):
+        around = Surroundings(Gist.of([n for n in layout.nodes if n.label in OBJECTS]).plan)
+        for index, node in enumerate(around.plan.nodes):
+            found[node.label].append((around.chunk(index), kinds.index(layout.kind), space))
+    chosen = {
+        label: Examples(*(np.array(column)[order] for column in zip(*rows, strict=True)))
+        for label, rows in sorted(found.items())
+        for order in [rng.permutation(len(rows))[:_EXEMPLARS]]
+    }
+    pooled = Examples(*(np.concatenate([getattr(e, f) for e in chosen.values()]) for f in ("values", "kinds", "spaces")))
+    weights = learn_weights(pooled, pooled, caution=3e-3)
+    return {
+        label: Exemplars(Chunks(SLOTS, np.ascontiguousarray(each.values.T), weights), each.kinds)
+        for label, each in chosen.items()
+    }

@@ -29,6 +29,7 @@ ROOMS = (
     "dining_room", "kitchen", "library", "living_room", "lounge", "office", "theater",
 )  # fmt: skip
 SEATED_ROOMS = ("boardroom", "cafe", "classroom", "lounge", "theater")
+REGIONS = frozenset({"floor", "wall", "ceiling"})
 SEATS = frozenset({"chair", "sofa", "bench", "stool"})
 TABLES = frozenset({"table", "desk", "coffee_table"})
 SURFACES = TABLES | {"counter", "nightstand"}
@@ -44,11 +45,11 @@ def best(distribution: Distribution) -> tuple[str, float]:
 
 def canonical(name: str) -> str:
     """Our label for a name from any vocabulary; one with no synonym is only respelled."""
-    name = _snake_case(name)
+    name = snake_case(name)
     return _synonyms().get(name, name)
 
 
-def _snake_case(name: str) -> str:
+def snake_case(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().lower())
 
 
@@ -61,7 +62,7 @@ def _synonyms() -> dict[str, str]:
         try:
             for label, names in (yaml.safe_load(path.read_bytes()) or {}).items():
                 for name in [names] if isinstance(names, str) else names:
-                    table[_snake_case(name)] = _snake_case(label)
+                    table[snake_case(name)] = snake_case(label)
         except (yaml.YAMLError, AttributeError, TypeError) as error:
             raise InputError(f"{path} must hold lines like 'sofa: [couch, settee]'") from error
     return table

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -29,6 +30,15 @@ class Node:
     in_view: bool = False
     box: tuple[float, float, float, float] | None = None  # in the latest image, if it is in view
     slot: int | None = None  # likewise
+    alias: str = ""  # another vocabulary's finer name for it, such as `office_chair`
+    look: Distribution = field(default_factory=dict)  # the kind that a room's pictures suggest
+    descriptor: tuple[float, ...] = ()  # a unit vector: the mean of a room's pictures
+
+    def share(self, labels: Collection[str]) -> float:
+        """The chance, from images alone, that it is one of these."""
+        if not self.raw:
+            return float(self.label in labels)
+        return sum(share for label, share in self.raw.items() if label in labels)
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,9 @@ class Relation:
 class SceneClass:
     rooms: Distribution = field(default_factory=dict)
     evidence: tuple[str, ...] = ()  # what spoke most for the likeliest room
+    remembered: tuple[str, ...] = ()  # the rooms in memory that had most say
+    room: int = 0  # the id of the room that this is about: the robot's
+    elsewhere: Mapping[int, Distribution] = field(default_factory=dict)  # the other rooms', by id
 
     @property
     def label(self) -> str:
@@ -59,18 +72,32 @@ class SceneGraph:
     fixed: bool = False  # `frame` stands still
     epoch: int = 0  # changes when the map starts afresh
     observer: np.ndarray | None = None  # the camera's pose in `frame`
-    look: Distribution = field(default_factory=dict)  # the room that recent pictures suggest
+    look: Distribution = field(default_factory=dict)  # that of the robot's room
 
     def of_kind(self, kind: Kind) -> list[Node]:
         return [node for node in self.nodes if node.kind == kind]
 
+    def rooms(self) -> list[tuple[Node, list[Node]]]:
+        """Each room with its objects and regions, the robot's first. It holds what no room claims."""
+        rooms = self.of_kind("room") or [Node(0, "room", UNKNOWN)]
+        members: dict[int, list[Node]] = {room.id: [] for room in rooms}
+        parents = {e.ids[1]: e.ids[0] for e in self.edges if e.name == CONTAINS} if rooms[1:] else {}
+        for node in self.nodes:
+            if node.kind in ("object", "region"):
+                parent = parents.get(node.id, -1)  # a room, or a group in one
+                members.get(parents.get(parent, parent), members[rooms[0].id]).append(node)
+        here = replace(rooms[0], look=rooms[0].look or self.look)
+        return [(room, members[room.id]) for room in (here, *rooms[1:])]
+
     def annotated(self, scene_class: SceneClass, relations: tuple[Relation, ...]) -> SceneGraph:
-        """With the room's name, and those relations whose objects are still here."""
-        label, score = best(scene_class.rooms or {UNKNOWN: 0.0})
-        nodes = tuple(
-            replace(n, label=label, score=score, raw=scene_class.rooms) if n.kind == "room" else n
-            for n in self.nodes
-        )
+        """With the rooms' names, and those relations whose objects are still here."""
+        kinds = {**scene_class.elsewhere, scene_class.room: scene_class.rooms}
+
+        def named(room: Node) -> Node:
+            label, score = best(kinds.get(room.id, {}))
+            return replace(room, label=label, score=score, raw=kinds.get(room.id, {}))
+
+        nodes = tuple(named(node) if node.kind == "room" else node for node in self.nodes)
         ids = {node.id for node in nodes}
         hierarchy = tuple(edge for edge in self.edges if edge.name == CONTAINS)
         current = tuple(relation for relation in relations if ids.issuperset(relation.ids))

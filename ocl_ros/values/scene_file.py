@@ -11,7 +11,7 @@ from ocl_ros.values.errors import InputError
 from ocl_ros.values.folders import replacing
 from ocl_ros.values.frame import SECOND
 from ocl_ros.values.geometry import Box
-from ocl_ros.values.labels import UNKNOWN, Distribution, canonical
+from ocl_ros.values.labels import UNKNOWN, Distribution, canonical, snake_case
 from ocl_ros.values.scene import Kind, Node, Relation, SceneGraph
 
 VERSION = 1
@@ -85,6 +85,7 @@ def _node_record(node: Node) -> dict[str, Any]:
         "id": node.id,
         "kind": node.kind,
         "label": node.label,
+        "alias": node.alias or None,
         "score": node.score,
         "raw": node.raw or None,
         "primed": node.primed or None,
@@ -96,6 +97,8 @@ def _node_record(node: Node) -> dict[str, Any]:
         "last_seen": node.last_seen and node.last_seen / SECOND,
         "box": node.box,
         "slot": node.slot,
+        "look": node.look or None,
+        "descriptor": node.descriptor or None,
     }
     return {key: _rounded(value) for key, value in record.items() if value is not None}
 
@@ -108,11 +111,11 @@ def _parse_node(record: dict[str, Any]) -> Node:
     position, size = _numbers(record, "position", 3), _numbers(record, "size", 3) or (0.0,) * 3
     if min(size) < 0:
         raise ValueError("size is negative")
-    seen = _number(record.get("last_seen"))
+    seen, name = _number(record.get("last_seen")), snake_case(record.get("label") or UNKNOWN)
     return Node(
         id=record["id"],
         kind=record["kind"],
-        label=canonical(record.get("label") or UNKNOWN),
+        label=canonical(name),
         score=_score(record.get("score")),
         raw=_distribution(record.get("raw")),
         primed=_distribution(record.get("primed")),
@@ -122,6 +125,9 @@ def _parse_node(record: dict[str, Any]) -> Node:
         last_seen=None if seen is None else round(seen * SECOND),
         box=_numbers(record, "box", 4),
         slot=None if record.get("slot") is None else int(record["slot"]),
+        look=_distribution(record.get("look")),
+        descriptor=_numbers(record, "descriptor", len(record.get("descriptor") or ())) or (),
+        alias=snake_case(record.get("alias") or "") or name * (name != canonical(name)),
     )
 
 

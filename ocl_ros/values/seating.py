@@ -7,21 +7,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ocl_ros.values.geometry import wrap
 from ocl_ros.values.labels import SEATS, TABLES
+from ocl_ros.values.plan import Plan
 from ocl_ros.values.scene import Node
 
 SOCIAL_DISTANCE = 60 * 0.0254
 VIEW_ANGLE = math.radians(190)
 _AT_TABLE = 0.65  # metres from a seat's middle to the table's edge
+_LIKELY = 0.5
 
 
 @dataclass(frozen=True)
 class Seating:
-    seats: list[Node]
-    tables: list[Node]
+    seats: Plan
+    tables: Plan
     table_of: np.ndarray  # (seats,) an index into `tables`, or -1
     pairs: np.ndarray  # (n, 2) seats within the social distance
     distances: np.ndarray  # (n,)
@@ -30,23 +31,18 @@ class Seating:
 
     @classmethod
     def of(cls, objects: Sequence[Node]) -> Seating:
-        seats = [node for node in objects if node.label in SEATS and node.extent]
-        tables = [node for node in objects if node.label in TABLES and node.extent]
-        places = np.array([node.extent.centre for node in seats if node.extent]).reshape(-1, 3)
-        headings = np.array([node.heading for node in seats], float)
-        tree = KDTree(places[:, :2])
-        gaps, table_of = np.full(len(seats), _AT_TABLE), np.full(len(seats), -1)
-        for index, box in enumerate(node.extent for node in tables if node.extent):
-            near = np.array(
-                tree.query_ball_point(box.centre[:2], max(box.size[:2]) + _AT_TABLE), int
-            )
-            gap = np.linalg.norm(np.maximum(box.outside(places[near])[:, :2], 0), axis=1)
-            nearer = gap < gaps[near]
-            gaps[near[nearer]], table_of[near[nearer]] = gap[nearer], index
-        pairs = tree.query_pairs(SOCIAL_DISTANCE, output_type="ndarray")
+        """A thing that is a chair or a sofa is a seat, even if its likeliest label is neither."""
+        seats, tables = (
+            Plan.of(node for node in objects if node.share(kind) > _LIKELY)
+            for kind in (SEATS, TABLES)
+        )
+        table, seat, gaps = tables.within(_AT_TABLE, seats)
+        table_of, order = np.full(len(seats), -1), np.argsort(-gaps, kind="stable")
+        table_of[seat[order]] = table[order]  # the nearest is written last
+        pairs = seats.tree.query_pairs(SOCIAL_DISTANCE, output_type="ndarray")
         pairs = pairs[np.lexsort(pairs.T[::-1])]
-        dx, dy = (places[pairs[:, 1]] - places[pairs[:, 0]]).T[:2]
-        bearing, (first, second) = np.arctan2(dy, dx), headings[pairs.T]
+        dx, dy = (seats.places[pairs[:, 1]] - seats.places[pairs[:, 0]]).T
+        bearing, (first, second) = np.arctan2(dy, dx), seats.headings[pairs.T]
         off_axis = np.maximum(np.abs(wrap(bearing - first)), np.abs(wrap(bearing + np.pi - second)))
         mutual, alignment = off_axis <= VIEW_ANGLE / 2, np.cos(first - second)
         return cls(seats, tables, table_of, pairs, np.hypot(dx, dy), mutual, alignment)

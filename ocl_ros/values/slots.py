@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -57,3 +57,5 @@ class Slots:
     floor: Box | None = None  # the part last seen
     walls: tuple[Box, ...] = ()  # each one's x axis points into the room
     repeated: bool = False  # the same picture as the frame before, and so no new evidence
+    descriptor: np.ndarray = field(default_factory=lambda: np.zeros(0))  # of the whole picture
+    closer_look: tuple[int, int, int, int] | None = None  # the pixels that got one

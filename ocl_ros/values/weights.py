@@ -17,7 +17,7 @@ SHIPPED_HEAD = PACKAGE / "weights/head.safetensors"
 PATCH = 14  # pixels of the network's input
 MASK_ZOOM = 4  # mask pixels along a patch
 HINTS = 16  # boxes at which the network can be asked to look
-VERSION = 1
+VERSIONS = {"head": 2, "memory": 2}  # the newest; every older one is read too
 
 
 def read_metadata(path: Path, kind: str) -> dict[str, str]:
@@ -29,7 +29,7 @@ def read_metadata(path: Path, kind: str) -> dict[str, str]:
         raise ModelError(f"{path} is not a readable safetensors file: {error}") from error
     if metadata.get("kind") != kind:
         raise ModelError(f"{path} is not an ocl_ros {kind} file")
-    if metadata.get("version") != str(VERSION):
+    if metadata.get("version") not in map(str, range(1, VERSIONS[kind] + 1)):
         raise ModelError(f"{path} has format version {metadata.get('version')}; upgrade ocl_ros")
     return metadata
 
@@ -41,7 +41,7 @@ class ModelCard:
 
     def metadata(self) -> dict[str, str]:
         names = {"labels": json.dumps(self.labels), "rooms": json.dumps(self.rooms)}
-        return {"kind": "head", "version": str(VERSION), **names}
+        return {"kind": "head", "version": str(VERSIONS["head"]), **names}
 
     @classmethod
     def read(cls, path: Path) -> ModelCard:
@@ -58,3 +58,4 @@ class Prediction(NamedTuple):
     margins: np.ndarray  # the same size: by how many logits the owner won
     latents: np.ndarray  # (k, d) unit vectors
     look: np.ndarray  # (rooms,) what kind of room the picture alone suggests
+    descriptor: np.ndarray  # a unit vector for the whole picture; it depends on the backbone alone

@@ -13,7 +13,7 @@ from ocl_ros.values.labels import Distribution
 
 @dataclass(frozen=True)
 class Expectation:
-    id: int  # of the object in the scene graph
+    id: int  # of the object in the scene graph; 0 for one that seems to be missing from it
     label: str
     score: float
     extent: Box

@@ -43,7 +43,8 @@ def read_scene_graph(message: Any) -> SceneGraph:
 
 
 def _node_fields(node: Node) -> Fields:
-    return {
+    look, descriptor = common.distribution_fields(node.look), np.array(node.descriptor, np.float32)
+    return ({"look": look, "descriptor": descriptor} if node.look else {}) | {
         "id": node.id,
         "kind": node.kind,
         "label": node.label,
@@ -75,6 +76,8 @@ def _read_node(message: Any) -> Node:
         in_view=message.in_view,
         box=tuple(message.box.tolist()) if message.slot else None,
         slot=message.slot or None,
+        look=common.read_distribution(message.look),
+        descriptor=tuple(message.descriptor.tolist()),
     )
 
 
@@ -96,9 +99,24 @@ def read_relations(messages: Iterable[Any]) -> tuple[Relation, ...]:
 
 def scene_class_fields(scene_class: SceneClass, scene: SceneGraph) -> Fields:
     label, score = best(scene_class.rooms)
-    rooms, evidence = common.distribution_fields(scene_class.rooms), list(scene_class.evidence)
-    return _about(scene) | {"label": label, "score": score, "rooms": rooms, "evidence": evidence}
+    return _about(scene) | {
+        "label": label,
+        "score": score,
+        "rooms": common.distribution_fields(scene_class.rooms),
+        "evidence": list(scene_class.evidence),
+        "remembered": list(scene_class.remembered),
+        "room": scene_class.room,
+        "other_rooms": np.array(list(scene_class.elsewhere), np.uint32),
+        "other_kinds": [common.distribution_fields(k) for k in scene_class.elsewhere.values()],
+    }
 
 
 def read_scene_class(message: Any) -> SceneClass:
-    return SceneClass(common.read_distribution(message.rooms), tuple(message.evidence))
+    others = map(common.read_distribution, message.other_kinds)
+    return SceneClass(
+        common.read_distribution(message.rooms),
+        tuple(message.evidence),
+        tuple(message.remembered),
+        message.room,
+        dict(zip(message.other_rooms.tolist(), others, strict=True)),
+    )

@@ -23,6 +23,8 @@ def slots_fields(slots: Slots) -> Fields:
         "model_id": slots.model,
         "slots": [_slot_fields(slot) for slot in slots.slots],
         "look": common.distribution_fields(slots.look),
+        "descriptor": slots.descriptor.astype(np.float32),
+        "closer_look": list(slots.closer_look or (0,) * 4),
         "repeated": slots.repeated,
         "intrinsics": np.array([*astuple(camera)[2:6], *camera.distortion] if camera else []),
         "fisheye": bool(camera and camera.fisheye),
@@ -77,6 +79,8 @@ def read_slots(message: Any) -> Slots:
         floor=common.read_box(message.floor),
         walls=tuple(filter(None, map(common.read_box, message.walls))),
         repeated=message.repeated,
+        descriptor=np.asarray(message.descriptor),
+        closer_look=tuple(message.closer_look.tolist()) if message.closer_look.any() else None,
     )
 
 
