@@ -86,7 +86,9 @@ def map_accuracy(
             in_view = {item for item, count in shown.items() if count >= _IN_VIEW}
             for name in (kind, "all"):
                 tallies[name].add(pipeline.scene(), truth_of(room), in_view)
-                tallies[name].layouts.append(pipeline.context.classify(pipeline.scene()).label == kind)
+                tallies[name].layouts.append(
+                    pipeline.context.classify(pipeline.scene()).label == kind
+                )
     return {name: tally.figures() for name, tally in tallies.items()}
 
 

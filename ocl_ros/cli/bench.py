@@ -1,55 +1,20 @@
 """`ocl bench`. docs/benchmarks.md gives each method."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ocl_ros.cli import console, live, offline
-from ocl_ros.cli.console import PERCEPTION, prepare_model, say
+from ocl_ros.cli import bench_context, console, live
+from ocl_ros.cli.console import PERCEPTION, say
+from ocl_ros.cli.measuring import Recording, bench_config, recording_or_tour, show
 from ocl_ros.values.configs import PerceptionConfig
 from ocl_ros.values.errors import InputError
 
 app = typer.Typer()
-Recording = Annotated[
-    Path | None, typer.Option("--bag", help="The frames to time. Default: a rendered tour.")
-]
+app.add_typer(bench_context.app)
 Frames = Annotated[int, typer.Option(min=1, help="The most frames to time.")]
-
-
-def show(title: str, rows: Mapping[str, Mapping[str, float]]) -> None:
-    """As a Markdown table."""
-    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-
-    def cell(value: float | None) -> str:
-        return "" if value is None else str(value) if isinstance(value, int) else f"{value:.1f}"
-
-    lines = [
-        [title, *columns],
-        *([name, *(cell(row.get(c)) for c in columns)] for name, row in rows.items()),
-    ]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    for line in lines:
-        typer.echo("| " + " | ".join(map(str.ljust, line, widths)) + " |")
-
-
-@contextmanager
-def _recording(bag: Path | None) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        if bag is None:
-            offline.sim("boardroom", Path(folder, "tour"), frames=120)
-        yield bag or Path(folder, "tour")
-
-
-def _config(
-    model: str, *, preset: str = PERCEPTION.preset, device: str = "cpu", threads: int = 0
-) -> PerceptionConfig:
-    prepare_model(model)
-    return PerceptionConfig(device, preset, model, threads)
 
 
 def _compare(
@@ -68,7 +33,7 @@ def _compare(
     builders, rows = contenders(config), dict[str, dict[str, float]]()
     if unknown := set(only or ()) - set(builders):
         raise InputError(f"no row is called {min(unknown)!r}; there are: {'; '.join(builders)}")
-    with _recording(bag) as recording:
+    with recording_or_tour(bag) as recording:
         for name in dict.fromkeys([PEER, *(only or builders)]):
             say(f"Measuring {name}")
             contender, row = builders[name](), rows.setdefault(name, {})
@@ -109,7 +74,9 @@ def everything(
             say("No photos were given, so accuracy is on rendered rooms, which flatters ocl_ros.")
             boxes = masks = Path(folder, "rendered.json")
             render_photos(boxes, rooms=10, first_seed=0)
-        _compare(_config(model, threads=threads), bag, frames, only=only, boxes=boxes, masks=masks)
+        _compare(
+            bench_config(model, threads=threads), bag, frames, only=only, boxes=boxes, masks=masks
+        )
 
 
 @app.command()
@@ -121,7 +88,7 @@ def speed(
     threads: console.Threads = PERCEPTION.threads,
 ) -> None:
     """The whole pipeline's frame rate and memory, beside DETR-ResNet-50 on the CPU."""
-    _compare(_config(model, device=device, threads=threads), bag, frames, only=["default"])
+    _compare(bench_config(model, device=device, threads=threads), bag, frames, only=["default"])
 
 
 @app.command()
@@ -134,7 +101,7 @@ def classes(
     from ocl_ros.benchmarks.contenders import Ours
     from ocl_ros.benchmarks.photos import class_accuracy
 
-    show("label", class_accuracy(Ours(_config(model, preset=preset)), splits))
+    show("label", class_accuracy(Ours(bench_config(model, preset=preset)), splits))
 
 
 @app.command()
@@ -149,7 +116,7 @@ def maps(
     from ocl_ros.benchmarks.maps import map_accuracy
     from ocl_ros.pipeline import Pipeline
 
-    pipeline = Pipeline(_config(model, preset=preset, device="auto"))
+    pipeline = Pipeline(bench_config(model, preset=preset, device="auto"))
     show("room", map_accuracy(pipeline, rooms=rooms, seed=seed, frames=frames))
 
 
@@ -168,8 +135,8 @@ def over_topics(
     from ocl_ros.benchmarks.live import live_figures
     from ocl_ros.benchmarks.speed import frame_rate
 
-    config = _config(model, preset=preset, device=device, threads=threads)
-    with _recording(bag) as recording:
+    config = bench_config(model, preset=preset, device=device, threads=threads)
+    with recording_or_tour(bag) as recording:
         rate, figures = frame_rate(Ours(config), recording, 10_000), live_figures(recording, config)
     figures["% of offline"] = 100 * figures["frames/s"] / rate
     figures["p95 age, offline frame times"] = figures["p95 age, ms"] * rate / 1000

@@ -32,7 +32,9 @@ def classify(
             "score": round(score, 4),
             "evidence": answer.evidence,
             "remembered": answer.remembered,
-            "rooms": {kind: round(share, 4) for kind, share in answer.rooms.items() if share >= 5e-5},
+            "rooms": {
+                kind: round(share, 4) for kind, share in answer.rooms.items() if share >= 5e-5
+            },
         }
         typer.echo(json.dumps(line))
 

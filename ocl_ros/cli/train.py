@@ -14,7 +14,8 @@ Steps = Annotated[int, typer.Option(min=1, help="Training steps.")]
 Sets = Annotated[
     list[str],
     typer.Argument(
-        metavar="SET.json[=VIEWS]...", help="COCO-format files, and the views to take of each photo."
+        metavar="SET.json[=VIEWS]...",
+        help="COCO-format files, and the views to take of each photo.",
     ),
 ]
 Work = Annotated[Path, typer.Option(help="Keeps features (0.5 MB a view) and the checkpoint.")]

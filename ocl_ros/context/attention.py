@@ -35,7 +35,9 @@ class Gaze:
         interest = interest * np.where(ahead, 1, 0.3)
         self._asked = [(point, time) for point, time in self._asked if now - time < _RETURN]
         for point, time in self._asked:
-            interest[np.linalg.norm(points - point, axis=1) < _SAME_PLACE] *= 0.3 + 0.7 * (now - time) / _RETURN
+            interest[np.linalg.norm(points - point, axis=1) < _SAME_PLACE] *= (
+                0.3 + 0.7 * (now - time) / _RETURN
+            )
         return listed[int(interest.argmax())][0]
 
     def ask(self, point: Point, now: float) -> None:

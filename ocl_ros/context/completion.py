@@ -24,14 +24,29 @@ def missing_seats(seating: Seating) -> list[Expectation]:
         return found
     between, beyond = _in_rows(seats)
     taken = seats.places @ (1, 1j)
-    for (spots, headings, models), score in ((_in_rings(seating), _GAP), (between, _GAP), (beyond, _END)):
+    for (spots, headings, models), score in (
+        (_in_rings(seating), _GAP),
+        (between, _GAP),
+        (beyond, _END),
+    ):
         free = np.abs(spots[:, None] - taken).min(1) > _CLEAR
         free[seating.tables.within(0.01, Plan.of_points(spots))[1]] = False
         for spot, heading, model in zip(spots[free], headings[free], models[free], strict=True):
             like = seats.nodes[model]
-            if like.extent and like.label == "chair" and np.abs(taken[len(seats) :] - spot).min(initial=1) > _CLEAR:
+            if (
+                like.extent
+                and like.label == "chair"
+                and np.abs(taken[len(seats) :] - spot).min(initial=1) > _CLEAR
+            ):
                 centre = float(spot.real), float(spot.imag), like.extent.centre[2]
-                found.append(Expectation(0, like.label, score, replace(like.extent, centre=centre, yaw=float(heading))))
+                found.append(
+                    Expectation(
+                        0,
+                        like.label,
+                        score,
+                        replace(like.extent, centre=centre, yaw=float(heading)),
+                    )
+                )
                 taken = np.append(taken, spot)
     return found
 
@@ -62,9 +77,15 @@ def _in_rings(seating: Seating) -> Places:
     step, turn = spots[second] - spots[first], wrap(seats.headings[second] - seats.headings[first])
     chord = step * (facing[first] + facing[second]).conj()
     # Round a ring's inside, a step to the right comes with a turn to the left.
-    inward = (np.abs(np.angle(chord * 1j * np.sign(turn))) < 0.35) & (np.abs(np.abs(turn) - 1.4) < 0.85)
+    inward = (np.abs(np.angle(chord * 1j * np.sign(turn))) < 0.35) & (
+        np.abs(np.abs(turn) - 1.4) < 0.85
+    )
     tables = np.append(seating.tables.sizes[:, :2], [(1, 1)], axis=0)[seating.table_of[first]]
-    ring = inward & (tables.max(1) < 1.4 * tables.min(1)) & (seating.table_of[first] == seating.table_of[second])
+    ring = (
+        inward
+        & (tables.max(1) < 1.4 * tables.min(1))
+        & (seating.table_of[first] == seating.table_of[second])
+    )
     # The next step is this one turned, by a whole fraction of the circle.
     regular = np.sign(turn[ring]) * 2 * np.pi / np.rint(2 * np.pi / np.abs(turn[ring]))
     onward = spots[second[ring]] + step[ring] * np.exp(1j * regular)

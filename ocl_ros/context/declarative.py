@@ -54,7 +54,9 @@ class Blend:
         if top < threshold or top == -np.inf:
             return None
         # The floor keeps float32 clear of its slow denormal numbers.
-        odds = np.exp(np.maximum((activations - top) / temperature, -60)) * (activations >= threshold)
+        odds = np.exp(np.maximum((activations - top) / temperature, -60)) * (
+            activations >= threshold
+        )
         return cls(odds / odds.sum())
 
     def numbers(self, values: np.ndarray) -> np.ndarray:

@@ -89,7 +89,11 @@ class Deliberation:
 
     def _interests(self, reason: str, label: str) -> list[Interest]:
         if reason == "doubt":
-            return [(e.extent.centre, 1 - e.score if e.id else e.score) for e in self._expected if e.score < _DOUBTFUL]
+            return [
+                (e.extent.centre, 1 - e.score if e.id else e.score)
+                for e in self._expected
+                if e.score < _DOUBTFUL
+            ]
         if reason == "unseen":
             return unseen(self._gist, self._scene)
         if reason != "goal":

@@ -39,7 +39,9 @@ class Surroundings:
     def chunk(self, index: int) -> np.ndarray:
         """The values of SLOTS."""
         values, (x, y, z) = np.zeros(len(SLOTS), np.float32), self.plan.sizes[index]
-        values[:4] = 10 * np.array([max(x, y), min(x, y), z, self._bottoms[index] - self._bottoms.min()])
+        values[:4] = 10 * np.array(
+            [max(x, y), min(x, y), z, self._bottoms[index] - self._bottoms.min()]
+        )
         for node in (self.plan.nodes[near] for near in self._near[self._own == index]):
             for label, share in (node.raw or {node.label: 1.0}).items():
                 if label in _COLUMNS:

@@ -44,5 +44,7 @@ def expected_objects(scene: SceneGraph, gist: Gist) -> tuple[Expectation, ...]:
         for node in scene.of_kind("object")
         if node.extent and node.label not in (*MOVING, UNKNOWN)
     ]
-    near = [e for e in known + missing_seats(gist.seating) if math.dist(eye, e.extent.centre) < _RANGE]
+    near = [
+        e for e in known + missing_seats(gist.seating) if math.dist(eye, e.extent.centre) < _RANGE
+    ]
     return tuple(sorted(near, key=lambda expectation: expectation.score))

@@ -9,7 +9,13 @@ from ocl_ros.values.errors import InputError
 from ocl_ros.values.labels import UNKNOWN, canonical
 
 MOST_LETTERS = 500
-_IRREGULAR = {"people": "person", "someone": "person", "anyone": "person", "mice": "mouse", "shelves": "shelf"}
+_IRREGULAR = {
+    "people": "person",
+    "someone": "person",
+    "anyone": "person",
+    "mice": "mouse",
+    "shelves": "shelf",
+}
 
 
 def goal_label(text: str, labels: Collection[str]) -> str:
@@ -19,7 +25,9 @@ def goal_label(text: str, labels: Collection[str]) -> str:
     words = re.findall(r"[^\W_]+", text.lower())
     found = ""
     for start in range(len(words)):
-        names = (_label("_".join(words[start:end]), labels) for end in (start + 3, start + 2, start + 1))
+        names = (
+            _label("_".join(words[start:end]), labels) for end in (start + 3, start + 2, start + 1)
+        )
         name = next(filter(None, names), "")
         if found and not name:
             break
@@ -27,7 +35,9 @@ def goal_label(text: str, labels: Collection[str]) -> str:
         if "_" in name:
             break
     if text.strip() and not found:
-        raise InputError(f"{text!r} names nothing that can be seen; try 'find a cup', or an empty goal")
+        raise InputError(
+            f"{text!r} names nothing that can be seen; try 'find a cup', or an empty goal"
+        )
     return found
 
 

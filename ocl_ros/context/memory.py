@@ -56,7 +56,11 @@ class Memory:
                 arrays[f"{way}/{name}"] = np.ascontiguousarray(getattr(rooms, name), np.float32)
         for label, exemplars in self.exemplars.items():
             arrays |= _packed(label, exemplars.chunks, exemplars.kind_of)
-        metadata = {"kind": "memory", "version": str(VERSIONS["memory"]), "about": json.dumps(about)}
+        metadata = {
+            "kind": "memory",
+            "version": str(VERSIONS["memory"]),
+            "about": json.dumps(about),
+        }
         with replacing(path) as scratch:
             save_file(arrays, scratch, metadata)
 

@@ -90,7 +90,9 @@ class Productions:
             path += (ask(step),)
         return step or self._run(task, iter(path[1:]), ask)
 
-    def _run(self, task: Slots, given: Iterator[Answer], ask: Callable[[Request], Answer]) -> Decision:
+    def _run(
+        self, task: Slots, given: Iterator[Answer], ask: Callable[[Request], Answer]
+    ) -> Decision:
         if len(self._paths) > _MOST_PATHS:
             self._paths.clear()
         path: list[Answer] = [task]
@@ -141,7 +143,9 @@ def _check_chunks(text: str) -> None:
     """pyactr would add a mistyped chunk type or slot, for the whole process."""
     condition, _, action = pyactr.utilities.getrule().parse_string(text, parse_all=True)
     for sign, _, _, *pairs in (*condition, *action):
-        slots = {pair[0]: pair[1] for pair in pairs[0]} if pairs and sign in "=+" else {"isa": "task"}
+        slots = (
+            {pair[0]: pair[1] for pair in pairs[0]} if pairs and sign in "=+" else {"isa": "task"}
+        )
         kind = slots.pop("isa", None)
         if kind not in CHUNK_TYPES:
             raise ValueError(f"isa must be one of {', '.join(CHUNK_TYPES)}")

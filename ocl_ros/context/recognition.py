@@ -17,7 +17,9 @@ from ocl_ros.values.labels import SEATED_ROOMS, UNKNOWN, Distribution, best
 from ocl_ros.values.scene import Node, SceneClass
 
 _LEAST_TRUST = 0.15
-_POOLED_LOOK = 2.0  # the source activation of a mean of many pictures' looks, which is a cautious one
+_POOLED_LOOK = (
+    2.0  # the source activation of a mean of many pictures' looks, which is a cautious one
+)
 _EXEMPLAR_GAIN = 0.4
 _LAID_OUT = 6  # seats in the map
 _LONG_AGO = 86_400.0  # seconds: the age of each shipped chunk's first reference
@@ -60,20 +62,35 @@ class Recogniser:
         """`votes` are the attended objects' for kinds of room. One picture is not `mapped`."""
         way = way_of(gist, pictured=bool(room.look))
         rooms = self.memory.rooms[way]
-        activations = rooms.activations(gist, rooms.match(gist)) + _rehearsal(way, rooms, episodes, now)
+        activations = rooms.activations(gist, rooms.match(gist)) + _rehearsal(
+            way, rooms, episodes, now
+        )
         if votes:
             activations += _EXEMPLAR_GAIN * np.log(np.mean(votes, axis=0) + 0.02)[rooms.kind_of]
         if room.look:
             # Things count for as much as has been seen of the room; one picture shows little.
-            trust = _LEAST_TRUST + (1 - _LEAST_TRUST) * mapped * gist.measures.get("wall_enclosure", 0) / 10
+            trust = (
+                _LEAST_TRUST
+                + (1 - _LEAST_TRUST) * mapped * gist.measures.get("wall_enclosure", 0) / 10
+            )
             activations = _tempered(activations, rooms, trust)
             activations += (_POOLED_LOOK if mapped else 1) * _from_look(room.look, gist, rooms)
         activations = noisy(activations, self.noise, self.rng)
         chunk = int(activations.argmax())
         leads = [visit.advantage(gist, room, rooms, chunk) for visit in self.visits]
-        chances = softmax(np.append(activations, np.logaddexp.reduce(activations) + np.array(leads)))
+        chances = softmax(
+            np.append(activations, np.logaddexp.reduce(activations) + np.array(leads))
+        )
 
-        kinds = dict(zip(rooms.kinds, Blend(chances[: len(activations)]).symbols(rooms.kind_of, len(rooms.kinds)).tolist(), strict=True))
+        kinds = dict(
+            zip(
+                rooms.kinds,
+                Blend(chances[: len(activations)])
+                .symbols(rooms.kind_of, len(rooms.kinds))
+                .tolist(),
+                strict=True,
+            )
+        )
         familiarity = rooms.familiarity(gist, int(rooms.kind_of[chunk]))
         recall = recall_probability(familiarity, rooms.threshold, _THRESHOLD_NOISE)
         recall *= 1 - room.look.get(UNKNOWN, 0) ** 2
@@ -83,15 +100,24 @@ class Recogniser:
             kinds[visit.kind] = kinds.get(visit.kind, 0) + chance
         kinds = {kind: min(share, 1.0) for kind, share in kinds.items()}
         label = best(kinds)[0]
-        named = SceneClass(kinds, self._evidence(label, room, gist, rooms), self._remembered(label, chances, rooms))
+        named = SceneClass(
+            kinds, self._evidence(label, room, gist, rooms), self._remembered(label, chances, rooms)
+        )
         return Recognition(named, way, chunk)
 
     def _remembered(self, label: str, chances: np.ndarray, rooms: RoomMemory) -> tuple[str, ...]:
         """The rooms that had most say for the answer; for `unknown`, those that came nearest."""
         kinds = np.append(np.array(rooms.kinds)[rooms.kind_of], [v.kind for v in self.visits])
-        names, own = (*rooms.names, *(v.name for v in self.visits)), chances * (label in (UNKNOWN,) or kinds == label)
-        top = sorted(np.argpartition(-own, min(8, len(own) - 1))[:8].tolist(), key=lambda n: (-own[n], n))
-        return tuple(dict.fromkeys(f"{kinds[n]}: {names[n]}" for n in top if own[n] > 0.01 * own.max()))[:3]
+        names, own = (
+            (*rooms.names, *(v.name for v in self.visits)),
+            chances * (label in (UNKNOWN,) or kinds == label),
+        )
+        top = sorted(
+            np.argpartition(-own, min(8, len(own) - 1))[:8].tolist(), key=lambda n: (-own[n], n)
+        )
+        return tuple(
+            dict.fromkeys(f"{kinds[n]}: {names[n]}" for n in top if own[n] > 0.01 * own.max())
+        )[:3]
 
     def _evidence(self, label: str, room: Node, gist: Gist, rooms: RoomMemory) -> tuple[str, ...]:
         """The things and measures that spread most activation to the answer, above other kinds."""
@@ -134,7 +160,9 @@ def _tempered(activations: np.ndarray, rooms: RoomMemory, trust: float) -> np.nd
     No kind is ruled out, since the very things that mark it may have been missed.
     """
     chances = np.bincount(rooms.kind_of, softmax(activations.astype(float))) + 1e-300
-    return np.asarray(activations + (trust * np.log(chances + 0.015) - np.log(chances))[rooms.kind_of])
+    return np.asarray(
+        activations + (trust * np.log(chances + 0.015) - np.log(chances))[rooms.kind_of]
+    )
 
 
 def _from_look(look: Distribution, gist: Gist, rooms: RoomMemory) -> np.ndarray:

@@ -41,7 +41,9 @@ class Context:
     def __init__(self, config: ContextConfig, memory: Memory | None = None) -> None:
         self.config = config
         self._memory = memory or Memory.load(Path(config.memory or SHIPPED_MEMORY).expanduser())
-        self._own = read_productions(Path(config.productions).expanduser()) if config.productions else {}
+        self._own = (
+            read_productions(Path(config.productions).expanduser()) if config.productions else {}
+        )
         self._productions, self._taught = Productions(self._own), TaughtRooms()
         self._goal = ""
         self._begin(0)
@@ -56,9 +58,13 @@ class Context:
         expected = expected_objects(scene, gist)
         thought, decision, scene_class = self._deliberate(here, members, gist, expected)
         if thought.recognition and scene_class.label != UNKNOWN:
-            self._episodes[here.id] = Episode(thought.recognition.way, thought.recognition.chunk, now)
+            self._episodes[here.id] = Episode(
+                thought.recognition.way, thought.recognition.chunk, now
+            )
         # A wall that is found late can change a room that has been left.
-        for room, contents in [o for o in others if self._named.get(o[0].id, (-1,))[0] != len(o[1])][:1]:
+        for room, contents in [
+            o for o in others if self._named.get(o[0].id, (-1,))[0] != len(o[1])
+        ][:1]:
             self._deliberate(room, contents, Gist.of(contents), ())
         elsewhere = {r.id: self._named[r.id][1] for r, _ in others if r.id in self._named}
 
@@ -77,13 +83,17 @@ class Context:
         objects = scene.of_kind("object")
         seating = Seating.of(objects) if others else gist.seating
         relations = *spatial_relations(objects), *social_relations(seating)
-        return Understanding(relations, replace(scene_class, room=here.id, elsewhere=elsewhere), world)
+        return Understanding(
+            relations, replace(scene_class, room=here.id, elsewhere=elsewhere), world
+        )
 
     def classify(self, scene: SceneGraph) -> SceneClass:
         """From the objects alone, and with no regard to any scene before."""
         self._begin(scene.epoch)
         room, members = scene.rooms()[0]
-        return self._deliberate(replace(room, look={}, descriptor=()), members, Gist.of(members), ())[2]
+        return self._deliberate(
+            replace(room, look={}, descriptor=()), members, Gist.of(members), ()
+        )[2]
 
     def set_goal(self, text: str) -> str:
         """Takes a phrase such as "find a cup", and returns the label that it names."""
@@ -99,8 +109,12 @@ class Context:
     def _begin(self, epoch: int) -> None:
         self._scene, self._clock, self._gaze = SceneGraph(epoch=epoch), DataClock(), Gaze()
         self._episodes: dict[int, Episode] = {}  # by room
-        self._named: dict[int, tuple[int, Distribution]] = {}  # by room: its members' count, and kinds
-        self._recognise = Recogniser(self._memory, self._taught.visits, self.config.noise, np.random.default_rng(0))
+        self._named: dict[
+            int, tuple[int, Distribution]
+        ] = {}  # by room: its members' count, and kinds
+        self._recognise = Recogniser(
+            self._memory, self._taught.visits, self.config.noise, np.random.default_rng(0)
+        )
 
     def _deliberate(
         self, room: Node, members: Sequence[Node], gist: Gist, expected: Sequence[Expectation]
@@ -112,20 +126,32 @@ class Context:
             scene,
             gist,
             memory=self._memory,
-            recognise=lambda votes: self._recognise(room, gist, votes=votes, episodes=episodes, now=now, mapped=scene.fixed),
+            recognise=lambda votes: self._recognise(
+                room, gist, votes=votes, episodes=episodes, now=now, mapped=scene.fixed
+            ),
             expected=expected,
             goal=self._goal,
             gaze=self._gaze,
             now=now,
         )
         looks_like, sureness = best(room.look)
-        blank = max(gist.counts.values(), default=0) < 0.3 and (looks_like == UNKNOWN or sureness < _TELLING_LOOK)
-        task = ("step", "start"), ("percept", "blank" if blank else "scene"), ("find", self._goal or "nothing")
+        blank = max(gist.counts.values(), default=0) < 0.3 and (
+            looks_like == UNKNOWN or sureness < _TELLING_LOOK
+        )
+        task = (
+            ("step", "start"),
+            ("percept", "blank" if blank else "scene"),
+            ("find", self._goal or "nothing"),
+        )
         decision = self._productions.decide(task, thought.answer)
-        scene_class = thought.recognition.scene_class if thought.recognition else SceneClass({UNKNOWN: 1.0})
+        scene_class = (
+            thought.recognition.scene_class if thought.recognition else SceneClass({UNKNOWN: 1.0})
+        )
         label = canonical(decision.task.get("room", UNKNOWN))
         if label != scene_class.label:  # a user's production has overruled the memory
-            reasons = (f"production {name}" for name in dict.fromkeys(decision.fired) if name in self._own)
+            reasons = (
+                f"production {name}" for name in dict.fromkeys(decision.fired) if name in self._own
+            )
             scene_class = SceneClass({label: 1.0}, tuple(reasons))
         self._named[room.id] = len(members), scene_class.rooms
         return thought, decision, scene_class

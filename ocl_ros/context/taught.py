@@ -41,11 +41,17 @@ class Visit:
         own = chunks.cue(self.gist.slots)
         own = np.where(np.isnan(own), theirs, own)
         match = chunks.weights @ np.nan_to_num(similarity(own, cue) - similarity(theirs, cue))
-        others = {s: n for s, n in zip(chunks.slots, theirs.tolist(), strict=True) if s in memory.presence}
-        things = _likeness(gist.counts, self.gist.counts, memory) - _likeness(gist.counts, others, memory)
+        others = {
+            s: n for s, n in zip(chunks.slots, theirs.tolist(), strict=True) if s in memory.presence
+        }
+        things = _likeness(gist.counts, self.gist.counts, memory) - _likeness(
+            gist.counts, others, memory
+        )
         look = 0.0
         if len(self.descriptor) == len(room.descriptor) > 0:
-            look = float(np.clip((self.descriptor @ room.descriptor - _SAME_LOOK[0]) / _SAME_LOOK[1], -3, 1))
+            look = float(
+                np.clip((self.descriptor @ room.descriptor - _SAME_LOOK[0]) / _SAME_LOOK[1], -3, 1)
+            )
         return float(_BONUS + match + _THINGS_GAIN * things + _LOOK_GAIN * look)
 
 
@@ -67,7 +73,9 @@ class TaughtRooms:
         """The room that the robot is in becomes one more visit to a room of this kind."""
         kind = canonical(name)
         if not re.fullmatch(r"\w{1,60}", kind) or kind == UNKNOWN:
-            raise InputError("a room's name is 1 to 60 letters, digits, spaces, - and _, and not 'unknown'")
+            raise InputError(
+                "a room's name is 1 to 60 letters, digits, spaces, - and _, and not 'unknown'"
+            )
         if len(self.visits) >= MOST_VISITS:
             raise InputError(f"{self._folder} holds {MOST_VISITS} visits, the most it may")
         room, members = scene.rooms()[0]
@@ -76,7 +84,10 @@ class TaughtRooms:
         paths = (self._folder / kind / f"{number}.json" for number in itertools.count(1))
         path = next(path for path in paths if not path.exists())
         # Only what the images gave is kept, so that expectations never become memories.
-        nodes = replace(room, id=-1, label=kind, score=1.0, raw={}), *(replace(n, primed={}) for n in members)
+        nodes = (
+            replace(room, id=-1, label=kind, score=1.0, raw={}),
+            *(replace(n, primed={}) for n in members),
+        )
         write_scene(SceneGraph(nodes, frame=scene.frame, fixed=scene.fixed, look=scene.look), path)
         self.visits.append(_read(path))
         return path

@@ -54,6 +54,9 @@ class Fusion:
         )
         views = [seen.get(thing) for thing in things]
         table = affinities(things, views, slots)
+        # A slot that was only looked for says where a thing is in the picture, and is no sighting.
+        sought = np.array([slot.origin == "expectation" for slot in slots.slots], bool)
+        shown, table = assign(table * sought), table * ~sought
         matches = assign(table)
         if not slots.repeated:
             self._count_pairs(things, table, matches, slots)
@@ -61,7 +64,10 @@ class Fusion:
             if row in matches:
                 self._see(thing, slots.slots[matches[row]], view, slots, now)
                 continue
-            if thing.track[0] == slots.camera:
+            if row in shown:
+                thing.track, thing.slot = (slots.camera, thing.track[1]), slots.slots[shown[row]]
+                self._recent.add(thing.id)
+            elif thing.track[0] == slots.camera:
                 thing.slot = None
             if view and not slots.repeated:
                 self._miss(thing, view, explained=table[row].max(initial=0) >= LIKELY)
@@ -125,10 +131,6 @@ class Fusion:
         thing.track, thing.slot, thing.vacant = (slots.camera, slot.track), slot, 0
         self._recent.add(thing.id)
         self._changed.add(thing.id)
-        if slot.origin == "expectation":  # it was only looked for: this is no sighting
-            if view and not slots.repeated:
-                self._miss(thing, view, explained=False)
-            return
         thing.stamp, thing.time = slots.stamp, now
         if slots.repeated and thing.raw:
             return
@@ -138,6 +140,9 @@ class Fusion:
             own = view.owners == slot.id
             # Another slot's pixel, with no depth to compare, may only be hiding this cell.
             denied = view.shown & ~own & (thing.measured | (view.owners == 0))
+            denied &= np.array([True, *(s.origin != "expectation" for s in slots.slots)])[
+                view.owners
+            ]
             thing.surface.vote(view.shown & own, 0.6 * denied + view.vacant)
         if not slots.fixed:
             thing.surface = thing.shape = None

@@ -60,7 +60,9 @@ class Rooms:
         last = self._places[self._here]
         near = [n for n in self._near(spot, _APART) if abs(self._places[n].spot - spot) < _APART]
         spots = np.array([self._places[n].spot for n in near], complex)
-        gaps = np.where(self._walls.block(np.full(len(near), spot), spots), np.inf, np.abs(spots - spot))
+        gaps = np.where(
+            self._walls.block(np.full(len(near), spot), spots), np.inf, np.abs(spots - spot)
+        )
         here = near[int(gaps.argmin())] if np.isfinite(gaps).any() else self._add(spot, last.room)
         if here != self._here and abs(self._places[here].spot - last.spot) < _STRIDE:
             last.steps.add(here)
@@ -97,7 +99,11 @@ class Rooms:
         return len(self._places) - 1
 
     def _cut_links(
-        self, objects: Sequence[Node], spots: dict[int, complex], regions: Sequence[Node], floor: float | None
+        self,
+        objects: Sequence[Node],
+        spots: dict[int, complex],
+        regions: Sequence[Node],
+        floor: float | None,
     ) -> None:
         eye = self._places[self._here].spot
         self._walls = walls = Walls(
@@ -107,21 +113,32 @@ class Rooms:
                 if node.label == "wall"
                 and node.extent
                 and (floor is None or node.extent.top > floor + _TALL)
-                and abs(complex(*node.extent.centre[:2]) - eye) < 2 * _NEARBY + node.extent.size[1] / 2
+                and abs(complex(*node.extent.centre[:2]) - eye)
+                < 2 * _NEARBY + node.extent.size[1] / 2
             )
         )
-        still = [n.id for n in objects if n.id in spots and n.label not in MOVING and abs(spots[n.id] - eye) < 2 * _NEARBY]
+        still = [
+            n.id
+            for n in objects
+            if n.id in spots and n.label not in MOVING and abs(spots[n.id] - eye) < 2 * _NEARBY
+        ]
         clear = walls.distances(np.array([spots[key] for key in still], complex)) > _ON_WALL
         joining = {key for key, free in zip(still, clear, strict=True) if free}
         nearby = [self._places[n] for n in self._near(eye, _NEARBY)]
-        links = [(p, p.open_steps, n, self._places[n].spot) for p in nearby for n in sorted(p.steps)]
+        links = [
+            (p, p.open_steps, n, self._places[n].spot) for p in nearby for n in sorted(p.steps)
+        ]
         links += [(p, p.open_sights, n, spots[n]) for p in nearby for n in sorted(p.seen & joining)]
         for place in nearby:
             place.open_steps.clear()
             place.open_sights.clear()
             place.seen &= spots.keys() | set(sorted(place.seen)[-50:])  # the newest may be on trial
-        starts, ends = np.array([(link[0].spot, link[3]) for link in links], complex).reshape(-1, 2).T
-        for (_, kept, key, _), blocked in zip(links, walls.block(starts, ends).tolist(), strict=True):
+        starts, ends = (
+            np.array([(link[0].spot, link[3]) for link in links], complex).reshape(-1, 2).T
+        )
+        for (_, kept, key, _), blocked in zip(
+            links, walls.block(starts, ends).tolist(), strict=True
+        ):
             if not blocked:
                 kept.append(key)
 
@@ -129,7 +146,11 @@ class Rooms:
         """Each group keeps the id that most of its places had, unless an older group has taken it."""
         joined, watchers = nx.utils.UnionFind(range(len(self._places))), dict[int, int]()
         for index, place in enumerate(self._places):
-            joined.union(index, *place.open_steps, *{watchers.setdefault(n, index) for n in place.open_sights})
+            joined.union(
+                index,
+                *place.open_steps,
+                *{watchers.setdefault(n, index) for n in place.open_sights},
+            )
         taken: set[int] = set()
         doorways = []
         for group in sorted(map(sorted, joined.to_sets())):
@@ -164,5 +185,7 @@ class Rooms:
             rooms[node.id] = self._places[0].room
             if node.label == "wall" and node.extent:
                 ways = (spots - complex(*node.extent.centre[:2])) * np.exp(-1j * node.extent.yaw)
-                rooms[node.id] = self._places[int((np.abs(ways) + 100 * (ways.real < 0)).argmin())].room
+                rooms[node.id] = self._places[
+                    int((np.abs(ways) + 100 * (ways.real < 0)).argmin())
+                ].room
         return rooms

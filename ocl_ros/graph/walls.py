@@ -19,7 +19,9 @@ class Walls:
         way = self._spans / (np.abs(self._spans) + 1e-9)
         reaches = []
         for tips, outward in ((self._starts, -way), (ends, way)):
-            nearest = self._hits(tips - _OVERRUN * outward, (_DOOR + _OVERRUN) * outward).min(1, initial=np.inf)
+            nearest = self._hits(tips - _OVERRUN * outward, (_DOOR + _OVERRUN) * outward).min(
+                1, initial=np.inf
+            )
             reaches.append(np.where(np.isfinite(nearest), nearest * (_DOOR + _OVERRUN), _OVERRUN))
         self._starts = self._starts - reaches[0] * way
         self._spans = self._spans + (reaches[0] + reaches[1]) * way
@@ -38,5 +40,8 @@ class Walls:
         """(n, walls): at what share of its span each segment meets each wall, or infinity."""
         offsets, turn = self._starts - starts[:, None], (spans[:, None].conj() * self._spans).imag
         turn = np.where(np.abs(turn) < 1e-9, np.nan, turn)
-        own, theirs = (offsets.conj() * self._spans).imag / turn, (offsets.conj() * spans[:, None]).imag / turn
+        own, theirs = (
+            (offsets.conj() * self._spans).imag / turn,
+            (offsets.conj() * spans[:, None]).imag / turn,
+        )
         return np.where((own >= 0) & (own <= 1) & (theirs >= 0) & (theirs <= 1), own, np.inf)

@@ -22,7 +22,7 @@ class ContextNode(StageNode):
     }
 
     def acquire(self) -> None:
-        self._context = Context(self.config(ContextConfig))
+        self._stage = Context(self.config(ContextConfig))
         self._scene: SceneGraph | None = None
         self._fault = ""
 
@@ -42,12 +42,12 @@ class ContextNode(StageNode):
         self._update()
 
     def _teach_room(self, request: Any) -> str:
-        path = self._context.teach_room(request.name)
+        path = self._stage.teach_room(request.name)
         self._update()
         return str(path)
 
     def _set_goal(self, request: Any) -> str:
-        label = self._context.set_goal(request.goal)
+        label = self._stage.set_goal(request.goal)
         self._update()
         return f"looking for: {label}" if label else "there is no goal"
 
@@ -56,7 +56,7 @@ class ContextNode(StageNode):
             return
         self.count_result()
         try:
-            understanding, self._fault = self._context(scene), ""
+            understanding, self._fault = self._stage(scene), ""
         except InputError as error:  # from a user's production
             self._fault = str(error)
             return

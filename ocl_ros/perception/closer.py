@@ -65,8 +65,14 @@ def look_closer(
         slot = same.argmax() if same.any() else strengths.argmin()
         if close.scores[index].max() <= strengths[slot] or right == left or bottom == top:
             continue
-        scores[slot], boxes[slot], latents[slot] = close.scores[index], placed[index], close.latents[index]
+        scores[slot], boxes[slot], latents[slot] = (
+            close.scores[index],
+            placed[index],
+            close.latents[index],
+        )
         mask = enlarge(close.owners, size) == index + 1
         owners[owners == slot + 1] = 0
         owners[inside][mask], margins[inside][mask] = slot + 1, enlarge(close.margins, size)[mask]
-    return prediction._replace(scores=scores, boxes=boxes, owners=owners, margins=margins, latents=latents)
+    return prediction._replace(
+        scores=scores, boxes=boxes, owners=owners, margins=margins, latents=latents
+    )

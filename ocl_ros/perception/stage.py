@@ -13,7 +13,7 @@ from ocl_ros.perception import masks
 from ocl_ros.perception.closer import CloserLooks, look_closer
 from ocl_ros.perception.lifting import LONGEST, Lifter
 from ocl_ros.perception.model_files import ModelFiles
-from ocl_ros.perception.priming import Priming
+from ocl_ros.perception.priming import Primed, Priming
 from ocl_ros.perception.runtimes import (
     Grid,
     Runtime,
@@ -27,7 +27,7 @@ from ocl_ros.values.configs import PRESETS, PerceptionConfig
 from ocl_ros.values.frame import Frame
 from ocl_ros.values.labels import Distribution
 from ocl_ros.values.slots import Origin, Slot, Slots
-from ocl_ros.values.weights import HINTS, Prediction
+from ocl_ros.values.weights import HINTS
 from ocl_ros.values.world_model import WorldModel
 
 _TRACKED = 0.5  # of `min_score`, which a slot needs to carry a track on
@@ -107,9 +107,9 @@ class Perception:
             prediction = look_closer(self.runtime, frame, window, prediction, self.config.min_score)
 
         size = (frame.bgr.shape[1], frame.bgr.shape[0])
-        slots, ids = self._select(
-            prediction, np.clip(prediction.boxes / patches, 0, 1), priming, size
-        )
+        primed = priming.apply(prediction, self.config.min_score)
+        prediction = primed.prediction
+        slots, ids = self._select(primed, np.clip(prediction.boxes / patches, 0, 1), size)
         owners, digest = ids[prediction.owners], zlib.crc32(encoded.small.data)
         found = Slots(
             stamp=frame.stamp,
@@ -128,12 +128,12 @@ class Perception:
         return Sight(frame, self._lift(found, frame), owners, prediction.margins)
 
     def _select(
-        self, prediction: Prediction, boxes: np.ndarray, priming: Priming, size: tuple[int, int]
+        self, primed: Primed, boxes: np.ndarray, size: tuple[int, int]
     ) -> tuple[tuple[Slot, ...], np.ndarray]:
         """The slots that hold something, best first, and a table from the network's ids to theirs."""
-        raw, least = prediction.scores, self.config.min_score
-        primed = priming.apply(raw, boxes)
-        raw_scores, scores = raw.max(1), primed.max(1)
+        prediction, least = primed.prediction, self.config.min_score
+        raw = prediction.scores
+        raw_scores, scores = raw.max(1) * ~primed.absorbed, primed.scores.max(1) * ~primed.absorbed
         tracks = self._tracker.match(
             boxes, prediction.latents, raw_scores * (raw_scores >= _TRACKED * least)
         )
@@ -146,7 +146,7 @@ class Perception:
                 "image"
                 if raw_scores[index] >= least
                 else "track"
-                if tracks[index]
+                if tracks[index] and not primed.seeded[index]
                 else "expectation"
             )
             ids[index + 1] = len(slots) + 1
@@ -156,7 +156,7 @@ class Perception:
                 origin=origin,
                 box=tuple((boxes[index] * (size * 2)).tolist()),
                 raw=self._distribution(raw[index]),
-                primed=self._distribution(primed[index]),
+                primed=self._distribution(primed.scores[index]),
                 latent=prediction.latents[index],
                 points=np.zeros((0, 3), np.float32),
             )

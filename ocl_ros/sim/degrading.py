@@ -22,7 +22,10 @@ def _dark(frame: Frame, number: int) -> Frame:
 def _blurred(frame: Frame, number: int) -> Frame:
     """Smeared over 5% of the width in any direction, as by a shaking camera."""
     half, angle = round(0.025 * frame.bgr.shape[1]), np.random.default_rng(number).uniform(0, np.pi)
-    kernel, (dx, dy) = np.zeros((2 * half + 1,) * 2, np.float32), np.rint(half * np.array([np.cos(angle), np.sin(angle)])).astype(int).tolist()
+    kernel, (dx, dy) = (
+        np.zeros((2 * half + 1,) * 2, np.float32),
+        np.rint(half * np.array([np.cos(angle), np.sin(angle)])).astype(int).tolist(),
+    )
     cv2.line(kernel, (half - dx, half - dy), (half + dx, half + dy), 1)
     return replace(frame, bgr=cv2.filter2D(frame.bgr, -1, kernel / kernel.sum()))
 

@@ -57,7 +57,14 @@ def report(layout: list[Placement], noise: Noise, rng: np.random.Generator) -> l
     swaps, turns = rng.random(len(items)) < noise.mislabelled, rng.uniform(-3.14, 3.14, len(items))
     nodes: list[Node] = []
     for item, size, swapped, turn in zip(items, sizes.tolist(), swaps, turns.tolist(), strict=True):
-        chair, box = (item.label == "chair") != swapped, Box((item.x, item.y, size[2] / 2), tuple(size), item.heading)
+        chair, box = (
+            (item.label == "chair") != swapped,
+            Box((item.x, item.y, size[2] / 2), tuple(size), item.heading),
+        )
         heading = (turn if swapped else item.heading) if chair else None
-        nodes.append(Node(len(nodes) + 1, "object", "chair" if chair else "table", extent=box, heading=heading))
+        nodes.append(
+            Node(
+                len(nodes) + 1, "object", "chair" if chair else "table", extent=box, heading=heading
+            )
+        )
     return nodes

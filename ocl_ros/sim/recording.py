@@ -29,9 +29,17 @@ def truth_of(room: Room) -> SceneGraph:
         Node(number, "object", item.label, extent=item.box, heading=item.heading)
         for number, item in enumerate(room.items, 1)
     ]
-    whole = Node(len(objects) + 1, "room", room.kind)
-    edges = tuple(Relation(CONTAINS, (whole.id, node.id)) for node in objects)
-    return SceneGraph((whole, *objects), edges, frame=WORLD, fixed=True)
+    parts = room.parts or ((0.0, room),)
+    rooms = [
+        Node(len(objects) + number, "room", part.kind) for number, (_, part) in enumerate(parts, 1)
+    ]
+    edges = tuple(
+        Relation(CONTAINS, (whole.id, node.id))
+        for whole, (x, part) in zip(rooms, parts, strict=True)
+        for node, item in zip(objects, room.items, strict=True)
+        if abs(item.box.centre[0] - x) < part.half[0] + 0.1
+    )
+    return SceneGraph((*rooms, *objects), edges, frame=WORLD, fixed=True)
 
 
 def record(room: Room, shots: Iterable[Shot], path: Path) -> None:

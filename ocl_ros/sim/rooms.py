@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ocl_ros.values.geometry import Box
 from ocl_ros.values.labels import SEATED_ROOMS, SEATS
 
 HEIGHT = 2.8
+DOORWAY = 0.95, 2.1
 AISLE = 2.0  # free floor between the seating and the walls
 
 
@@ -44,10 +45,16 @@ class Room:
     items: tuple[Item, ...]
     lamps: np.ndarray  # (n, 3)
     light: Vector  # BGR gain
+    parts: tuple[tuple[float, Room], ...] = ()  # of a suite: each room, and its middle along x
 
 
 def furnish(kind: str, seed: int) -> Room:
-    """Only the layout depends on `kind`: every kind draws on the same furniture and decor."""
+    """Only the layout depends on `kind`: every kind draws on the same furniture and decor.
+
+    `cafe+theater` is a suite of those rooms.
+    """
+    if "+" in kind:
+        return _suite([furnish(part, seed + number) for number, part in enumerate(kind.split("+"))])
     if kind not in SEATED_ROOMS:
         raise InputError(
             f"no simulated room is called {kind!r}; choose from {', '.join(SEATED_ROOMS)}"
@@ -64,6 +71,46 @@ def furnish(kind: str, seed: int) -> Room:
     warmth, gain = rng.uniform(-0.08, 0.15), rng.uniform(0.75, 1.2)
     light = (gain * (1 - warmth), gain, gain * (1 + warmth))
     return Room(kind, (half[0], half[1]), _shell(half, rng), tuple(items), lamps, light)
+
+
+def _suite(rooms: list[Room]) -> Room:
+    """Side by side along x, with a doorway at y = 0 from each to the next."""
+    lengths = np.array([2 * room.half[0] + 0.2 for room in rooms])
+    middles, shell, items = (lengths.cumsum() - (lengths + lengths.sum()) / 2).tolist(), [], []
+    for number, (x, room) in enumerate(zip(middles, rooms, strict=True)):
+        doors = [
+            side * (room.half[0] + 0.05) for side in (-1, 1) if 0 <= number + side < len(rooms)
+        ]
+        for solid in room.shell:
+            pieces = _with_doorway(solid) if solid.centre[0] in doors else [solid]
+            shell += [piece.moved((x, 0, 0), 0) for piece in pieces]
+        items += [
+            Item.placed(
+                item.label,
+                [s.moved((0, 0, 0), -item.box.yaw) for s in item.solids],
+                (x, 0, 0),
+                item.box.yaw,
+            )
+            for item in room.items
+            if all(math.dist(item.box.centre[:2], (door, 0)) > 1.5 for door in doors)
+        ]
+    half = lengths.sum() / 2, max(room.half[1] for room in rooms)
+    lamps = np.vstack([room.lamps[:1] + (x, 0, 0) for x, room in zip(middles, rooms, strict=True)])
+    kind, parts = "+".join(room.kind for room in rooms), tuple(zip(middles, rooms, strict=True))
+    return Room(kind, half, tuple(shell), tuple(items), lamps, rooms[0].light, parts)
+
+
+def _with_doorway(wall: Solid) -> list[Solid]:
+    (x, _, z), (thick, length, height), (width, top) = wall.centre, wall.size, DOORWAY
+    side = (length - width) / 2
+    return [
+        *(
+            replace(wall, centre=(x, s * (width + side) / 2, z), size=(thick, side, height))
+            for s in (-1, 1)
+        ),
+        replace(wall, centre=(x, 0, (top + height) / 2), size=(thick, width, height - top)),
+        replace(wall, centre=(x, 0, -0.05), size=(thick, width, 0.1)),
+    ]
 
 
 def _seating(layout: list[Placement], middle: np.ndarray, rng: np.random.Generator) -> list[Item]:

@@ -36,10 +36,25 @@ def look(eye: np.ndarray, target: np.ndarray, roll: float = 0.0) -> np.ndarray:
 
 
 def path(room: Room, frames: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """One lap of the aisle, looking in at the seating."""
-    half, height, start = np.array(room.half) - 0.7, rng.uniform(1.25, 1.6), rng.uniform(0, 7)
+    """One lap of the aisle, looking in at the seating; in a suite, of each room in turn."""
+    height, start = rng.uniform(1.25, 1.6), rng.uniform(0, 7)
+    if not room.parts:
+        return _lap(room, start + np.linspace(0, 2 * math.pi, frames, endpoint=False), height)
     poses = []
-    for angle in start + np.linspace(0, 2 * math.pi, frames, endpoint=False):
+    for number, (x, part) in enumerate(room.parts):
+        angles = np.linspace(-math.pi if number else 0, 2 * math.pi, frames // len(room.parts) + 1)
+        poses += [
+            make_pose(np.array([x, 0, 0]), np.eye(4)[3]) @ p for p in _lap(part, angles, height)
+        ]
+        if number + 1 < len(room.parts):  # straight on through the doorway
+            for along in x + part.half[0] + np.linspace(-1.3, 0.8, 8):
+                poses.append(look(np.array([along, 0, height]), np.array([along + 3, 0, 1.0])))
+    return [poses[n] for n in np.linspace(0, len(poses) - 1, frames).astype(int)]
+
+
+def _lap(room: Room, angles: np.ndarray, height: float) -> list[np.ndarray]:
+    half, poses = np.array(room.half) - 0.7, []
+    for angle in angles:
         outward = np.array([math.cos(angle), math.sin(angle)])
         spot = half * outward / np.linalg.norm(outward, 3)
         target = 0.25 * spot + 0.5 * math.sin(4 * angle) * outward[::-1] * (1, -1)

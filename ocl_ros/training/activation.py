@@ -68,7 +68,9 @@ def learn_strengths(
         strengths, logs = both[:-1], log_softmax(matrix @ both[:-1] + both[-1] + absent, axis=1)
         errors = np.exp(logs) * wanted.sum(1, keepdims=True) - wanted
         slope = np.vstack([matrix.T @ errors + caution * strengths, errors.sum(0)])
-        loss = caution * np.square(strengths, dtype=float).sum() / 2 - (wanted * logs).sum(dtype=float)
+        loss = caution * np.square(strengths, dtype=float).sum() / 2 - (wanted * logs).sum(
+            dtype=float
+        )
         return loss, slope.ravel().astype(float)
 
     start = np.zeros((sources.shape[1] + 1) * count)

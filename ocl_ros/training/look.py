@@ -41,11 +41,15 @@ def train_look(sets: dict[Path, float], out: Path, *, start: Path, work: Path) -
         (pictures - mean) / spread, kinds, shares, len(head.card.rooms), caution=_CAUTION
     )
     weight = strengths.T / spread
-    head.room.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bases - weight @ mean)})
+    head.room.load_state_dict(
+        {"weight": torch.tensor(weight), "bias": torch.tensor(bases - weight @ mean)}
+    )
     head.save(out)
 
 
-def _examples(views: dict[Grid, list[View]], share: float) -> Iterator[tuple[np.ndarray, int, float]]:
+def _examples(
+    views: dict[Grid, list[View]], share: float
+) -> Iterator[tuple[np.ndarray, int, float]]:
     for view in track([view for bucket in views.values() for view in bucket], "Reading features"):
         batch = Batch.load([view], torch.device("cpu"))
         if (kind := int(batch.room.item())) >= 0:

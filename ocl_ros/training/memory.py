@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocl_ros.context.declarative import Blend, Chunks
+from ocl_ros.context.declarative import Chunks
 from ocl_ros.context.exemplars import SLOTS, Exemplars, Surroundings
 from ocl_ros.context.gist import AREA, MEASURE, Gist, is_label
 from ocl_ros.context.memory import INVENTORY, PERCEIVED, SEATING, Memory
@@ -41,7 +41,10 @@ def build_memory(layouts: Sequence[Layout]) -> Memory:
     real = [layout for layout in layouts if layout.kind != OTHER]
     if not real:
         raise InputError("there is no room of a named kind to remember")
-    kinds, rng = tuple(sorted({*ROOMS, *(layout.kind for layout in real)})), np.random.default_rng(0)
+    kinds, rng = (
+        tuple(sorted({*ROOMS, *(layout.kind for layout in real)})),
+        np.random.default_rng(0),
+    )
     furnished = list(views.simulated_layouts(600, rng, furnished=True))
     # With little but chairs and tables to go by, it is the layout's match that tells.
     rooms = {
@@ -73,7 +76,9 @@ def _glances(real: Sequence[Layout], furnished: Sequence[Layout], rng: views.Rng
     for layouts, count in ((real, 8), (furnished, 4)):
         for layout in layouts:
             for index in range(count):
-                yield _view(layout, views.glance(layout.nodes, rng), 1 / 8, kept=index < count // 2 - 1)
+                yield _view(
+                    layout, views.glance(layout.nodes, rng), 1 / 8, kept=index < count // 2 - 1
+                )
 
 
 def _seatings(real: Sequence[Layout], rng: views.Rng) -> Iterator[View]:
@@ -101,7 +106,9 @@ def remember(seen: Sequence[View], kinds: tuple[str, ...], *, match_gain: float)
     columns = [sources.index(slot) for slot in slots]
     values = np.where(np.isnan(table), medians, table)[np.ix_(kept, columns)]
     weights = learn_weights(
-        Examples(table[:, columns], kind_of, spaces), Examples(values, kind_of[kept], spaces[kept]), caution=7e-4
+        Examples(table[:, columns], kind_of, spaces),
+        Examples(values, kind_of[kept], spaces[kept]),
+        caution=7e-4,
     )
 
     # A space that was scanned thrice, or a common kind of room, counts for more, but not in proportion.
@@ -140,12 +147,16 @@ def _table(seen: Sequence[View], slots: tuple[str, ...]) -> np.ndarray:
     table = np.zeros((len(seen), len(slots)), np.float32)
     table[:, np.char.startswith(slots, MEASURE)] = np.nan
     for row, view in zip(table, seen, strict=True):
-        filled = {columns[slot]: value for slot, value in view.gist.slots.items() if slot in columns}
+        filled = {
+            columns[slot]: value for slot, value in view.gist.slots.items() if slot in columns
+        }
         row[list(filled)] = list(filled.values())
     return table
 
 
-def _exemplars(layouts: Sequence[Layout], kinds: tuple[str, ...], rng: views.Rng) -> dict[str, Exemplars]:
+def _exemplars(
+    layouts: Sequence[Layout], kinds: tuple[str, ...], rng: views.Rng
+) -> dict[str, Exemplars]:
     found: dict[str, list[tuple[np.ndarray, int, int]]] = defaultdict(list)
     spaces = np.unique([layout.space for layout in layouts], return_inverse=True)[1]
     for layout, space in zip(layouts, spaces, strict=True):
@@ -157,7 +168,12 @@ def _exemplars(layouts: Sequence[Layout], kinds: tuple[str, ...], rng: views.Rng
         for label, rows in sorted(found.items())
         for order in [rng.permutation(len(rows))[:_EXEMPLARS]]
     }
-    pooled = Examples(*(np.concatenate([getattr(e, f) for e in chosen.values()]) for f in ("values", "kinds", "spaces")))
+    pooled = Examples(
+        *(
+            np.concatenate([getattr(e, f) for e in chosen.values()])
+            for f in ("values", "kinds", "spaces")
+        )
+    )
     weights = learn_weights(pooled, pooled, caution=3e-3)
     return {
         label: Exemplars(Chunks(SLOTS, np.ascontiguousarray(each.values.T), weights), each.kinds)

@@ -49,7 +49,11 @@ def read_layouts(path: Path) -> list[Layout]:
                     canonical(record["room"]),
                     record["scan"],
                     record["scan"].rsplit("_", 1)[0],
-                    [n for n in parse_scene(record["scene"]).nodes if n.kind in ("object", "region")],
+                    [
+                        n
+                        for n in parse_scene(record["scene"]).nodes
+                        if n.kind in ("object", "region")
+                    ],
                 )
                 for record in map(json.loads, lines)
             ]
@@ -65,8 +69,14 @@ def simulated_layouts(count: int, rng: Rng, *, furnished: bool) -> Iterator[Layo
         sections = int(rng.integers(2 if rows == 1 else 1, most + 1))
         layout = arrange(kind, rows=rows, sections=sections, chairs=int(rng.integers(2, 7)))
         level = rng.uniform(0, 0.5 if furnished else 1.25)
-        shift, turn, mislabelled = level * notional.HIGH.shift, level * notional.HIGH.turn, 0.2 * level**2
-        noise = notional.Noise(shift, turn, min(mislabelled, 0.22), *rng.uniform(-0.1, (0.2, 0.1)).clip(0))
+        shift, turn, mislabelled = (
+            level * notional.HIGH.shift,
+            level * notional.HIGH.turn,
+            0.2 * level**2,
+        )
+        noise = notional.Noise(
+            shift, turn, min(mislabelled, 0.22), *rng.uniform(-0.1, (0.2, 0.1)).clip(0)
+        )
         nodes = notional.report(layout, noise, rng)
         name = f"simulated {index}"
         yield Layout(kind, name, name, nodes + _furnishings(nodes, rng) if furnished else nodes)
@@ -75,7 +85,10 @@ def simulated_layouts(count: int, rng: Rng, *, furnished: bool) -> Iterator[Layo
 def _furnishings(nodes: list[Node], rng: Rng) -> list[Node]:
     """The same walls, decor and clutter for every kind, so that only the layout tells them apart."""
     spots = np.array([node.extent.centre[:2] for node in nodes if node.extent] or [(0, 0)])
-    middle, half = (spots.max(0) + spots.min(0)) / 2, np.ptp(spots, axis=0) / 2 + rng.uniform(0.8, 2.3)
+    middle, half = (
+        (spots.max(0) + spots.min(0)) / 2,
+        np.ptp(spots, axis=0) / 2 + rng.uniform(0.8, 2.3),
+    )
     boxes = [("floor", Box((*middle, 0), (*2 * half, 0.04)))]
     for side in range(4):
         yaw, outward = side * math.pi / 2, np.array([(1, 0), (0, 1), (-1, 0), (0, -1)][side])
@@ -117,7 +130,9 @@ def reworded(nodes: Sequence[Node], rng: Rng) -> list[Node]:
     if rng.random() < 0.5:
         nodes = [node for node in nodes if node.label == "chair" or node.label in TABLES]
     nodes = [replace(n, alias="") if plain else n for n in nodes if rng.random() < 0.95]
-    return [replace(n, label="table", alias="") if renamed and n.label in TABLES else n for n in nodes]
+    return [
+        replace(n, label="table", alias="") if renamed and n.label in TABLES else n for n in nodes
+    ]
 
 
 def glance(nodes: Sequence[Node], rng: Rng) -> list[Node]:

@@ -81,7 +81,9 @@ class SceneGraph:
         """Each room with its objects and regions, the robot's first. It holds what no room claims."""
         rooms = self.of_kind("room") or [Node(0, "room", UNKNOWN)]
         members: dict[int, list[Node]] = {room.id: [] for room in rooms}
-        parents = {e.ids[1]: e.ids[0] for e in self.edges if e.name == CONTAINS} if rooms[1:] else {}
+        parents = (
+            {e.ids[1]: e.ids[0] for e in self.edges if e.name == CONTAINS} if rooms[1:] else {}
+        )
         for node in self.nodes:
             if node.kind in ("object", "region"):
                 parent = parents.get(node.id, -1)  # a room, or a group in one
