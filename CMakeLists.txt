@@ -16,6 +16,10 @@ ament_get_python_install_dir(python_dir)
 install(DIRECTORY ocl_ros/ DESTINATION "${python_dir}/${PROJECT_NAME}"
   PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.so" EXCLUDE
   PATTERN "*/ocl_ros/msg/*" EXCLUDE PATTERN "*/ocl_ros/srv/*" EXCLUDE)
+# `ocl run --record` describes its messages from these, with no need of ROS.
+foreach(folder msg compat/vision_msgs/msg)
+  install(DIRECTORY ${folder}/ DESTINATION "${python_dir}/${PROJECT_NAME}/definitions/${folder}")
+endforeach()
 install(PROGRAMS scripts/ocl scripts/perception scripts/scene_graph scripts/context
   DESTINATION lib/${PROJECT_NAME})
 install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME})

@@ -9,11 +9,22 @@ from pathlib import Path
 
 from setuptools import Distribution, Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 # pyproject.toml asks for the wheels only on the platforms that have them.
 AMENT = importlib.util.find_spec("ament_package")
 SITE_PACKAGES = "lib/python{}.{}/site-packages".format(*sys.version_info)
 PACKAGES = {"tf2_msgs": "compat/tf2_msgs", "vision_msgs": "compat/vision_msgs", "ocl_ros": "."}
+
+
+class BuildWithDefinitions(build_py):
+    """`ocl run --record` describes its messages from their files, with no need of ROS."""
+
+    def run(self) -> None:
+        super().run()
+        for folder in () if self.editable_mode else ("msg", "compat/vision_msgs/msg"):
+            target = Path(self.build_lib, "ocl_ros/definitions", folder)
+            shutil.copytree(folder, target, dirs_exist_ok=True)
 
 
 class BuildMessages(build_ext):
@@ -75,9 +86,9 @@ class DistributionWithData(Distribution):
 if AMENT:
     setup(
         distclass=DistributionWithData,
-        cmdclass={"build_ext": BuildMessages},
+        cmdclass={"build_py": BuildWithDefinitions, "build_ext": BuildMessages},
         ext_modules=[Extension("ocl_ros._messages", [])],
         data_files=[("share/ocl_ros", ["package.xml"])],
     )
 else:
-    setup()
+    setup(cmdclass={"build_py": BuildWithDefinitions})

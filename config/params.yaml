@@ -13,13 +13,15 @@
     info_topic: ""
     # The fixed frame, z up. Empty takes map, world or odom; `none` uses no poses.
     world_frame: ""
+    # Of the images' frame. auto takes it as optical, unless TF has an optical frame under it. (auto, optical, x_forward)
+    camera_axes: "auto"
     # Where the network runs. (auto, cpu, cuda)
     device: "auto"
     # Speed against accuracy. (fast, default, accurate)
     preset: "default"
     # A file of head weights. Empty uses the shipped one.
     model: ""
-    # Cores for the network. 0 takes up to four. (0 to 256)
+    # The most cores to keep busy. 0 gives the network up to four. (0 to 256)
     threads: 0
     # The least score of a new slot. (0 to 1; live)
     min_score: 0.3
@@ -27,6 +29,8 @@
     priming: true
     # The most frames, as a share, that get a closer look. (0 to 1; live)
     closer_looks: 0.15
+    # The most live frames a second. 0 sets no limit. (0 to 1000; live)
+    max_rate: 0.0
 
 /**/scene_graph:
   ros__parameters:

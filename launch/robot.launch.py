@@ -1,4 +1,4 @@
-"""The three nodes on a live camera."""
+"""The three nodes, or some of them, on a live camera."""
 
 from pathlib import Path
 
@@ -10,7 +10,9 @@ from launch import LaunchContext, LaunchDescription
 CONFIG = Path(__file__).parents[1] / "config"
 NODES = ("perception", "scene_graph", "context")
 CAMERAS = ("auto", "realsense", "zed", "oak", "orbbec", "usb_cam")
-SETTINGS = ("camera", "device", "preset", "model")  # of perception, which are arguments too
+# Those of perception's parameters that are arguments too.
+SETTINGS = ("camera", "color_topic", "device", "preset", "model", "max_rate", "threads")
+NUMBERS = {"max_rate": float, "threads": int}
 SWITCH = ("true", "false")
 TOPICS = ("markers", "overlay")  # those in the RViz layout
 
@@ -21,20 +23,27 @@ def start(context: LaunchContext) -> list[Node]:
         "/" + given["namespace"].strip("/"),
         {"use_sim_time": given["use_sim_time"] == "true"},
     )
+    chosen = set(given["nodes"].replace(",", " ").split())
+    if not chosen or chosen - set(NODES):
+        raise ValueError(f"nodes is {given['nodes']!r}, but takes any of {','.join(NODES)}")
+    params_file = Path(given["params_file"]).expanduser()
+    if not params_file.is_file():  # launch_ros would warn, and go on with the defaults
+        raise ValueError(f"params_file {params_file} does not exist")
     # An argument left empty must not override the parameter file.
-    camera = {name: given[name] for name in SETTINGS if given[name]}
+    camera = {name: NUMBERS.get(name, str)(given[name]) for name in SETTINGS if given[name]}
     actions = [
         Node(
             package="ocl_ros",
             executable=name,
             name=name,
             namespace=namespace,
-            parameters=[given["params_file"], clock | (camera if name == "perception" else {})],
+            parameters=[params_file, clock | (camera if name == "perception" else {})],
             respawn=given["respawn"] == "true",
             respawn_delay=2.0,
             output="screen",
         )
         for name in NODES
+        if name in chosen
     ]
     if given["rviz"] == "true":
         view = f"{namespace}/view".strip("/").replace("/", "_")
@@ -62,6 +71,10 @@ def generate_launch_description() -> LaunchDescription:
             argument(
                 "camera", "", "Whose default topics to use; auto if not given.", ("", *CAMERAS)
             ),
+            argument("color_topic", "", "The colour images, where there are several cameras."),
+            argument("nodes", ",".join(NODES), "Which to start, with commas between."),
+            argument("max_rate", "", "The most frames a second."),
+            argument("threads", "", "The most cores that perception keeps busy."),
             argument("device", "", "auto, cpu or cuda."),
             argument("preset", "", "fast, default or accurate."),
             argument("model", "", "A file of head weights."),

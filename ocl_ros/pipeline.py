@@ -58,6 +58,11 @@ class Pipeline:
             self.reset()
 
     @property
+    def understanding(self) -> Understanding | None:
+        """The context's latest."""
+        return self._understanding
+
+    @property
     def scene_class(self) -> SceneClass:
         """As the context last judged it."""
         return self._understanding.scene_class if self._understanding else SceneClass()

@@ -2,11 +2,34 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
 
 from ocl_ros.values.geometry import Intrinsics
+
+
+def is_rectified(topic: str) -> bool:
+    """Only its name tells, by image_pipeline's convention."""
+    return bool(re.search(r"(?<![a-z])(rect|undist)", topic.lower()))
+
+
+def shape_of(info: Any) -> tuple[int, int] | None:
+    """The size of the pictures that it describes, if it says."""
+    width = (info.roi.width or info.width) // max(info.binning_x, 1)
+    height = (info.roi.height or info.height) // max(info.binning_y, 1)
+    return (width, height) if width and height else None
+
+
+def is_same_view(first: Any, second: Any) -> bool:
+    """Whether two calibrations cover the same field, at whatever size, raw or rectified."""
+    size = shape_of(first) or shape_of(second) or (1, 1)
+    for rectified in (True, False):
+        one, other = (intrinsics_of(info, size, rectified=rectified) for info in (first, second))
+        if one and other and np.abs(one.matrix - other.matrix).max() < 0.01 * one.fx:
+            return True
+    return False
 
 
 def intrinsics_of(info: Any, size: tuple[int, int], *, rectified: bool) -> Intrinsics | None:
@@ -21,11 +44,9 @@ def intrinsics_of(info: Any, size: tuple[int, int], *, rectified: bool) -> Intri
     lens: tuple[float, ...] = ()
     if usable[0] is raw and not rectified and np.isfinite(d).all() and (d.any() or fisheye):
         lens = tuple([*d.tolist(), *[0.0] * 8][: 4 if fisheye else 8])
-    width, height = info.roi.width or info.width, info.roi.height or info.height
     bin_x, bin_y = max(info.binning_x, 1), max(info.binning_y, 1)
     binned = Intrinsics(
-        width // bin_x or size[0],
-        height // bin_y or size[1],
+        *(shape_of(info) or size),
         fx / bin_x,
         fy / bin_y,
         (cx - info.roi.x_offset) / bin_x,

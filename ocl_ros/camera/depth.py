@@ -8,7 +8,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ocl_ros.camera.images import decompress, encoding_of, is_compressed, raw_pixels
+from ocl_ros.camera.images import colour_size, encoding_of, is_compressed, raw_pixels
+from ocl_ros.camera.pictures import decompress, read_header
+from ocl_ros.camera.rvl import decode_rvl, rvl_size
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.geometry import Intrinsics, pixel_rays, transform
 
@@ -35,19 +37,30 @@ def decode_depth(message: Any) -> np.ndarray:
         return np.where((metres > 0) & (metres < _FARTHEST), metres, np.float32(0))
 
 
+def depth_size(message: Any) -> tuple[int, int]:
+    """Without decoding it."""
+    if not is_compressed(message):
+        return colour_size(message)
+    payload = _payload(message)
+    return rvl_size(payload) if "rvl" in message.format.lower() else read_header(payload)[0]
+
+
+def is_compressed_depth(message: Any) -> bool:
+    return is_compressed(message) and "compresseddepth" in message.format.lower()
+
+
+def _payload(message: Any) -> np.ndarray:
+    return np.frombuffer(message.data, np.uint8)[_HEADER.size * is_compressed_depth(message) :]
+
+
 def _decompress_depth(message: Any, encoding: str) -> np.ndarray:
-    data, form = np.frombuffer(message.data, np.uint8), message.format.lower()
-    if "rvl" in form:
-        raise InputError(
-            "depth is compressed as RVL; set the driver's compressedDepth format to png"
-        )
-    headed = "compresseddepth" in form
-    pixels = decompress(data[_HEADER.size :] if headed else data, cv2.IMREAD_UNCHANGED)
+    payload, rvl = _payload(message), "rvl" in message.format.lower()
+    pixels = decode_rvl(payload) if rvl else decompress(payload, cv2.IMREAD_UNCHANGED)
     if pixels.dtype != np.uint16 or pixels.ndim != 2:
         raise InputError(f"depth as {message.format!r} has lost its range; use /compressedDepth")
-    if not headed or encoding != "32fc1":
+    if not is_compressed_depth(message) or encoding != "32fc1":
         return pixels
-    _, scale, shift = _HEADER.unpack(data[: _HEADER.size].tobytes())
+    _, scale, shift = _HEADER.unpack(bytes(message.data[: _HEADER.size]))
     with np.errstate(all="ignore"):
         return np.where(pixels > 0, scale / (pixels.astype(np.float32) - shift), 0)
 

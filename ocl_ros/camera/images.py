@@ -8,9 +8,8 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ocl_ros.camera.pictures import check_size, decompress, read_header
 from ocl_ros.values.errors import InputError
-
-MAX_PIXELS = 64_000_000
 
 _CHANNEL_ORDERS = {
     "rgb": (3, cv2.COLOR_RGB2BGR),
@@ -28,7 +27,8 @@ _CHANNEL_ORDERS = {
 _COLOUR = {
     **{f"{name}{8 * n}": (f"u{n}", *way) for name, way in _CHANNEL_ORDERS.items() for n in (1, 2)},
     **{
-        f"8uc{n}": ("u1", *_CHANNEL_ORDERS[name])
+        f"{8 * size}uc{n}": (f"u{size}", *_CHANNEL_ORDERS[name])
+        for size in (1, 2)
         for n, name in ((1, "mono"), (3, "bgr"), (4, "bgra"))
     },
     **dict.fromkeys(("yuv422_yuy2", "yuyv"), ("u1", 2, cv2.COLOR_YUV2BGR_YUY2)),
@@ -53,8 +53,7 @@ def raw_pixels(message: Any, kind: str, channels: int, rows: int) -> np.ndarray:
     """(rows, width, channels) in the machine's byte order, without the padding of each row."""
     dtype = np.dtype((">" if message.is_bigendian else "<") + kind)
     data, pixel = np.frombuffer(message.data, np.uint8), channels * dtype.itemsize
-    if not 0 < rows * message.width <= MAX_PIXELS:
-        raise InputError(f"an image of {message.width}x{message.height} is empty or too large")
+    check_size(message.width, message.height)
     if message.step < message.width * pixel or data.size < message.step * rows:
         raise InputError(
             f"a {message.width}x{message.height} {message.encoding} image with step {message.step} "
@@ -65,14 +64,12 @@ def raw_pixels(message: Any, kind: str, channels: int, rows: int) -> np.ndarray:
     return np.ascontiguousarray(view, kind)
 
 
-def decompress(data: np.ndarray, flags: int) -> np.ndarray:
-    try:
-        pixels = cv2.imdecode(data, flags)
-    except cv2.error:
-        pixels = None
-    if pixels is None:
-        raise InputError("its compressed picture is broken, or in a format that OpenCV lacks")
-    return pixels
+def colour_size(message: Any) -> tuple[int, int]:
+    """Without decoding it."""
+    if is_compressed(message):
+        return read_header(message.data)[0]
+    check_size(message.width, message.height)
+    return message.width, message.height
 
 
 def decode_colour(message: Any) -> np.ndarray:

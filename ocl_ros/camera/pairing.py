@@ -3,83 +3,84 @@
 from __future__ import annotations
 
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ocl_ros.camera.calibration import intrinsics_of
-from ocl_ros.camera.depth import decode_depth, register
+from ocl_ros.camera.calibration import intrinsics_of, is_rectified, is_same_view, shape_of
+from ocl_ros.camera.depth import decode_depth, depth_size, register
+from ocl_ros.camera.depth_queue import Arrival, DepthQueue
 from ocl_ros.camera.headers import frame_of, stamp_of
-from ocl_ros.camera.images import decode_colour
+from ocl_ros.camera.images import colour_size, decode_colour
+from ocl_ros.camera.placement import WORLD_FRAMES, Place, Placement
 from ocl_ros.camera.topics import CameraTopics
-from ocl_ros.camera.transforms import Transforms
-from ocl_ros.values.configs import NONE
+from ocl_ros.camera.transforms import JUMP, Moment, Transforms
+from ocl_ros.values.configs import CameraConfig
+from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import SECOND, Frame
+from ocl_ros.values.geometry import Intrinsics
 
-WORLD_FRAMES = ("map", "world", "odom")
+__all__ = ["PATIENCE", "WORLD_FRAMES", "Capture", "Pairing"]
+
 PATIENCE = SECOND // 2  # how long an image waits for the rest, by the clock of arrival
-_SAME_MOMENT = SECOND // 500
-_NEAR_ENOUGH = SECOND // 20
 _QUEUE = 64
+_SAME_SHAPE = 0.03  # the difference in aspect that rounding a size can make
+
+
+@dataclass(frozen=True)
+class _Depth:
+    message: Any
+    lens: tuple[Intrinsics, np.ndarray] | None = None  # and its pose, if it is not the colour's
+
+    def seen_by(self, camera: Intrinsics) -> np.ndarray:
+        depth = decode_depth(self.message)
+        return register(depth, self.lens[0], camera, self.lens[1]) if self.lens else depth
 
 
 @dataclass(frozen=True)
 class Capture:
     """A frame not yet decoded, so that dropping it is free and decoding can run elsewhere."""
 
-    topics: CameraTopics
-    stamp: int
+    stamp: int  # the time of arrival, if the image has none
     colour: Any
-    info: Any
-    depth: Any
-    depth_info: Any
-    depth_pose: np.ndarray | None  # in the colour camera's frame, where the two differ
-    world: str
-    pose: np.ndarray | None
+    camera: Intrinsics | None
+    depth: _Depth | None
+    place: Place
     lacking: tuple[str, ...]  # what it has to do without, in words
 
     def __call__(self) -> Frame:
-        bgr, depth = decode_colour(self.colour), None
-        size, rectified = (bgr.shape[1], bgr.shape[0]), "rect" in self.topics.colour
-        camera = self.info and intrinsics_of(self.info, size, rectified=rectified)
-        if camera and self.depth:
-            depth = decode_depth(self.depth)
-            if self.depth_pose is not None:
-                own = intrinsics_of(
-                    self.depth_info, (depth.shape[1], depth.shape[0]), rectified=True
-                )
-                depth = register(depth, own, camera, self.depth_pose) if own else None
-        name = frame_of(self.colour) or "camera"
-        return Frame(bgr, self.stamp, name, camera, depth, self.world, self.pose)
-
-
-@dataclass(frozen=True)
-class _Arrival:
-    time: int
-    stamp: int
-    message: Any
+        bgr, place = decode_colour(self.colour), self.place
+        return Frame(
+            bgr,
+            self.stamp,
+            place.camera or "camera",
+            self.camera,
+            self.depth.seen_by(self.camera) if self.depth and self.camera else None,
+            place.world,
+            place.pose,
+            place.correction,
+        )
 
 
 class Pairing:
-    def __init__(self, topics: CameraTopics, transforms: Transforms, world_frame: str) -> None:
+    def __init__(self, topics: CameraTopics, transforms: Transforms, config: CameraConfig) -> None:
         self.topics = topics
-        self._transforms = transforms
-        self._worlds = (
-            () if world_frame == NONE else (world_frame,) if world_frame else WORLD_FRAMES
-        )
-        self._colours: deque[_Arrival] = deque(maxlen=_QUEUE)
-        self._depths: deque[_Arrival] = deque(maxlen=_QUEUE)
+        self._placement = Placement(transforms, config)
+        self._colours: deque[Arrival] = deque()
+        self._depths = DepthQueue(_QUEUE)
         self._infos: dict[str, Any] = {}
         self._began: int | None = None
+        self._last_stamp = 0
 
     def add(self, topic: str, message: Any, time: int) -> None:
-        arrival = _Arrival(time, stamp_of(message) or time, message)
+        arrival = Arrival(time, stamp_of(message), message)
         if topic == self.topics.colour:
             self._colours.append(arrival)
             self._began = time if self._began is None else self._began
         elif topic == self.topics.depth:
-            self._depths.append(arrival)
+            self._depths.add(arrival)
         else:
             self._infos[topic] = message
 
@@ -89,7 +90,7 @@ class Pairing:
         while self._colours:
             colour = self._colours[0]
             if (
-                time - colour.time < PATIENCE
+                0 <= time - colour.time < PATIENCE
                 and len(self._colours) < _QUEUE
                 and self._waits(colour, time)
             ):
@@ -97,56 +98,80 @@ class Pairing:
             captures.append(self._capture(self._colours.popleft()))
         return captures
 
-    def _world(self, camera: str) -> str:
-        return next((w for w in self._worlds if self._transforms.connected(w, camera)), "")
-
-    def _waits(self, colour: _Arrival, time: int) -> bool:
-        camera = frame_of(colour.message)
-        world, starting = self._world(camera), time - (self._began or 0) < PATIENCE
-        if starting and ((self._worlds and not world) or self.topics.info not in self._infos):
+    def _waits(self, colour: Arrival, time: int) -> bool:
+        starting = time - (self._began or 0) < PATIENCE
+        if starting and self.topics.info not in self._infos:
             return True
-        if self.topics.depth:
-            latest = self._depths[-1] if self._depths else None
-            flowing = starting or (latest is not None and time - latest.time < 2 * PATIENCE)
-            if flowing and (latest is None or latest.stamp < colour.stamp - _SAME_MOMENT):
-                return True
-        return bool(world) and self._transforms.lookup(world, camera, colour.stamp) is None
+        if 0 < colour.stamp < self._last_stamp - JUMP:  # until TF too has gone back
+            return True
+        flowing = self.topics.depth and (starting or self._depths.flowing(time))
+        if flowing and not self._depths.has_passed(colour):
+            return True
+        moment = Moment(colour.stamp, colour.time)
+        return self._placement.waits(frame_of(colour.message), moment, starting=starting)
 
-    def _capture(self, colour: _Arrival) -> Capture:
-        camera, stamp, lacking = frame_of(colour.message), colour.stamp, []
-        info, depth_info = (
-            self._infos.get(self.topics.info),
-            self._infos.get(self.topics.depth_info),
+    def _capture(self, colour: Arrival) -> Capture:
+        self._last_stamp, lacking = colour.stamp, list(filter(None, [self.topics.missing]))
+        if not colour.stamp and colour.time:
+            lacking.append(f"{self.topics.colour} has no stamps, so it is paired by arrival")
+        camera = depth = None
+        with suppress(InputError):  # decoding it says why, and the frame is skipped
+            camera = self._camera(colour_size(colour.message), lacking)
+            depth = self._depth(colour, camera, lacking) if camera and self.topics.depth else None
+        place = self._placement.place(frame_of(colour.message), Moment(colour.stamp, colour.time))
+        stamp = colour.stamp or colour.time
+        return Capture(stamp, colour.message, camera, depth, place, (*lacking, *place.lacking))
+
+    def _camera(self, size: tuple[int, int], lacking: list[str]) -> Intrinsics | None:
+        topics, info = self.topics, self._infos.get(self.topics.info)
+        camera = info and intrinsics_of(info, size, rectified=is_rectified(topics.colour))
+        if info is None:
+            others = ", ".join(topics.calibrations)
+            why = f"there is only {others}" if others else "there is no CameraInfo topic at all"
+        elif camera is None:
+            why = f"K and P on {topics.info} are both empty"
+        elif not _same_shape(shape_of(info) or size, size):
+            why = f"{topics.info} is for {info.width}x{info.height}, not {size[0]}x{size[1]}"
+        else:
+            return camera
+        lacking.append(f"no calibration for {topics.colour}, so 3D is off: {why}")
+        return None
+
+    def _depth(self, colour: Arrival, camera: Intrinsics, lacking: list[str]) -> _Depth | None:
+        topics = self.topics
+        message, amiss = self._depths.take(colour, topics.depth)
+        lacking += filter(None, [amiss])
+        if message is None:
+            return None
+        try:
+            size = depth_size(message)
+        except InputError:
+            return _Depth(message)  # to be refused when it is decoded
+        frame, info = frame_of(colour.message), self._infos.get(topics.depth_info)
+        own = info and intrinsics_of(info, size, rectified=is_rectified(topics.depth))
+        if frame_of(message) not in (frame, ""):
+            moment = Moment(colour.stamp, colour.time)
+            pose = self._placement.between(frame, frame_of(message), moment)
+            if own and pose is not None:
+                return _Depth(message, (own, pose))
+            missing = f"TF to {frame}; {self._placement.listing()}" if own else "calibration"
+            lacking.append(f"depth is in {frame_of(message)}, with no {missing}")
+            return None
+        # Beside aligned depth, a driver may still publish the calibration of the depth's own lens.
+        if (
+            own
+            and frame_of(info) in (frame, "")
+            and not is_same_view(info, self._infos[topics.info])
+        ):
+            return _Depth(message, (own, np.eye(4)))
+        if _same_shape(size, (camera.width, camera.height)):
+            return _Depth(message)
+        lacking.append(
+            f"{topics.depth} is {size[0]}x{size[1]}, another shape than the colour, "
+            "and has no calibration of its own, so it is not used"
         )
-        if info is None or intrinsics_of(info, (1, 1), rectified=True) is None:
-            lacking.append(f"no calibration for {self.topics.colour}, so 3D is off")
-        nearest = min(reversed(self._depths), key=lambda d: abs(d.stamp - stamp), default=None)
-        depth = nearest.message if nearest and abs(nearest.stamp - stamp) <= _NEAR_ENOUGH else None
-        if self.topics.depth and depth is None:
-            lacking.append(f"nothing on {self.topics.depth} is stamped within 50 ms of the colour")
-        depth_pose = None
-        if depth and frame_of(depth) != camera:
-            depth_pose = self._transforms.lookup(camera, frame_of(depth), stamp)
-            if depth_pose is None or depth_info is None:
-                lacking.append(
-                    f"depth is in {frame_of(depth)}, with no calibration or TF to {camera}"
-                )
-                depth = None
-        world = self._world(camera)
-        pose = self._transforms.lookup(world, camera, stamp) if world else None
-        if self._worlds and pose is None:
-            wanted = f"{world} at the image's stamp" if world else " or ".join(self._worlds)
-            lacking.append(f"no TF from {camera or 'the image'} to {wanted}, so no lasting map")
-        world = "" if pose is None else world
-        return Capture(
-            self.topics,
-            stamp,
-            colour.message,
-            info,
-            depth,
-            depth_info,
-            depth_pose,
-            world,
-            pose,
-            tuple(lacking),
-        )
+        return None
+
+
+def _same_shape(first: tuple[int, int], second: tuple[int, int]) -> bool:
+    return abs(first[0] * second[1] / (first[1] * second[0]) - 1) < _SAME_SHAPE

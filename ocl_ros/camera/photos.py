@@ -8,10 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from ocl_ros.camera.pictures import BrokenPictureError, decompress
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import Frame
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm")
+_MAX_BYTES = 700_000_000  # the largest picture, in four channels of 16 bits
 
 
 def find_photos(paths: Iterable[Path]) -> list[Path]:
@@ -32,11 +34,16 @@ def find_photos(paths: Iterable[Path]) -> list[Path]:
 
 def read_photo(path: Path) -> np.ndarray:
     """8-bit BGR, turned as its EXIF says."""
-    data = np.fromfile(path, np.uint8)
-    bgr = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None
-    if bgr is None:
-        raise InputError(f"{path} is not a readable photo")
-    return bgr
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise InputError(f"the file is over the limit of {_MAX_BYTES // 10**6} MB")
+        return decompress(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+    except BrokenPictureError as error:
+        raise InputError(f"{path} is not a readable photo") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
 
 
 def photo_frame(path: Path) -> Frame:

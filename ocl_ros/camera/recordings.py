@@ -10,11 +10,12 @@ from pathlib import Path
 import cv2
 
 from ocl_ros.camera.bags import Bag, BagCamera
+from ocl_ros.camera.pictures import check_size
 from ocl_ros.values.configs import CameraConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import SECOND, Frame
 
-VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".webm", ".m4v")
+VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".webm", ".m4v", ".mpg", ".mpeg", ".wmv", ".ts")
 
 
 class Video:
@@ -22,13 +23,18 @@ class Video:
 
     def __init__(self, capture: cv2.VideoCapture) -> None:
         self._capture = capture
-        self.count = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
+        self.count = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
+        self.partial = ""
         self.lacking: dict[str, int] = {}
 
     def __iter__(self) -> Iterator[Callable[[], Frame]]:
+        frames = 0
         while (read := self._capture.read())[0]:
             stamp = round(self._capture.get(cv2.CAP_PROP_POS_MSEC) * SECOND / 1000)
             yield partial(Frame, read[1], stamp)
+            frames += 1
+        if frames < 0.9 * self.count:  # some containers only estimate the count
+            self.partial = f"the video is partial ({frames} of its {self.count} frames were read)"
 
 
 @contextmanager
@@ -41,6 +47,8 @@ def open_recording(path: Path, config: CameraConfig) -> Iterator[BagCamera | Vid
     try:
         if not capture.isOpened():
             raise InputError(f"{path} is not a readable video")
+        sides = (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)
+        check_size(*(int(capture.get(side)) for side in sides))
         yield Video(capture)
     finally:
         capture.release()

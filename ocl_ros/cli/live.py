@@ -29,15 +29,18 @@ def stay_on_this_machine() -> None:
 def up(
     settings: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME:=VALUE]...", help="Parameters, namespace or params_file."),
+        typer.Argument(
+            metavar="[NAME:=VALUE]...", help="Parameters, nodes, namespace or params_file."
+        ),
     ] = None,
 ) -> None:
-    """Start the three nodes on whichever camera is publishing."""
-    from ocl_ros.nodes.launcher import parse_assignments, run_nodes
+    """Start the three nodes, or those named in nodes:=, on whichever camera is publishing."""
+    from ocl_ros.nodes.launcher import chosen_nodes, parse_assignments, run_nodes
 
     require_ros()
     assignments = parse_assignments(settings or [])
-    prepare_model(assignments.get("model", ""))
+    if "perception" in chosen_nodes(assignments):
+        prepare_model(assignments.get("model", ""))
     raise typer.Exit(run_nodes(assignments))
 
 

@@ -1,10 +1,12 @@
 """The `ocl` command."""
 
+import os
+import signal
 import sys
 
 import typer
 
-from ocl_ros.cli import bench, live, offline, rooms, train
+from ocl_ros.cli import bench, doctor, live, offline, rooms, train
 from ocl_ros.cli.console import say
 from ocl_ros.values.errors import OclError
 
@@ -19,11 +21,17 @@ app = typer.Typer(
 app.add_typer(offline.app)
 app.add_typer(rooms.app)
 app.add_typer(live.app)
+app.add_typer(doctor.app)
 app.add_typer(train.app, name="train")
 app.add_typer(bench.app, name="bench")
 
 
 def main() -> None:
+    # So that scratch files are cleared away, as after Ctrl-C.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Bad input gets one line of ours, and none from the decoders.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     try:
         app(prog_name="ocl")
     except OclError as error:

@@ -1,8 +1,6 @@
 """The commands that need no ROS. Each imports what it uses, so that `ocl --help` is quick."""
 
-import json
-import time
-from collections import Counter
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -32,54 +30,20 @@ def run(
     depth_topic: console.DepthTopic = CAMERA.depth_topic,
     info_topic: console.InfoTopic = CAMERA.info_topic,
     world_frame: console.WorldFrame = CAMERA.world_frame,
+    camera: console.Camera = CAMERA.camera,
+    camera_axes: console.CameraAxes = CAMERA.camera_axes,
+    record: Annotated[
+        Path | None, typer.Option(help="A new folder for an MCAP bag of all the nodes' topics.")
+    ] = None,
 ) -> None:
     """Run every frame of a recording; write scene.json, report.html and run.json."""
-    from ocl_ros.camera.recordings import open_recording
-    from ocl_ros.pipeline import Pipeline
-    from ocl_ros.values.scene_file import write_scene
-    from ocl_ros.views.report import Report
-
     config = PerceptionConfig(device, preset, model, threads, min_score, priming)
-    camera = CameraConfig(CAMERA.camera, color_topic, depth_topic, info_topic, world_frame)
-    with open_recording(source, camera) as recording:
-        out.mkdir(parents=True, exist_ok=True)
-        prepare_model(model)
-        pipeline, report, frames = Pipeline(config), Report(), 0
-        faults: Counter[str] = Counter()
-        say(f"Input: {recording.description}\nDevice: {pipeline.perception.device_note}")
-        began = time.perf_counter()
-        for result in progress(pipeline.run(recording), "Running", recording.count):
-            if isinstance(result, InputError):
-                faults[f"skipped, since {result}"] += 1
-            else:
-                frames += 1
-                report.add(result, pipeline.scene_class)
-        scene, seconds = pipeline.scene(), time.perf_counter() - began
-    if not frames:
-        raise InputError(
-            f"{source} has no usable frame" + "".join(f": {f}" for f in list(faults)[:1])
-        )
-    notes = recording.lacking | faults
-    summary = {
-        "version": 1,
-        "input": source.resolve().name,
-        "frames": frames,
-        "skipped": faults.total(),
-        "seconds": round(seconds, 3),
-        "device": pipeline.perception.runtime.device,
-        "preset": preset,
-        "notes": notes,
-    }
-    write_scene(scene, out / "scene.json")
-    with replacing(out / "run.json") as scratch:
-        scratch.write_text(json.dumps(summary, indent=2) + "\n")
-    report.write(out / "report.html", scene, pipeline.scene_class, summary)
-    for note, count in notes.items():
-        say(f"{count} of the frames: {note}")
-    room, counts = scene.of_kind("room")[0], Counter(node.label for node in scene.of_kind("object"))
-    found = ", ".join(f"{count} {label}" for label, count in counts.most_common())
-    typer.echo(f"{room.label} ({room.score:.0%}): {found or 'no objects'}")
-    typer.echo(f"{frames} frames at {frames / seconds:.1f} a second; see {out / 'report.html'}")
+    topics = CameraConfig(camera, color_topic, depth_topic, info_topic, world_frame, camera_axes)
+    if threads:
+        os.environ["OPENCV_FFMPEG_THREADS"] = "1"
+    from ocl_ros.cli.running import run_recording
+
+    run_recording(source, out, record, config, topics)
 
 
 @app.command()
@@ -97,6 +61,7 @@ def photos(
 
     from ocl_ros.camera.photos import find_photos
     from ocl_ros.pipeline import Pipeline
+    from ocl_ros.values.pools import confine_pools
     from ocl_ros.values.scene_file import write_scene
 
     config, files = PerceptionConfig(device, preset, model, threads, min_score), find_photos(paths)
@@ -109,6 +74,7 @@ def photos(
         if (out / f"{file.stem}.png").exists() and (out / f"{file.stem}.png").samefile(file):
             raise InputError(f"the result for {file} would overwrite it; choose another --out")
     prepare_model(model)
+    confine_pools()
     results, failures = Pipeline(config, GraphConfig(min_confidence=0)).photos(files), 0
     for file, result in zip(files, progress(results, "Running", len(files)), strict=True):
         if isinstance(result, InputError):

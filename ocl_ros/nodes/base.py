@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
+import sys
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import fields
+from functools import partial
 from typing import Any, ClassVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from ocl_ros.nodes.losses import Losses
+from ocl_ros.nodes.parameter_names import check_names
 from ocl_ros.nodes.parameters import S, config_from, declare
 from ocl_ros.values.configs import NODE_CONFIGS
 from ocl_ros.values.errors import OclError
+from ocl_ros.values.frame import SECOND
 from ocl_ros.wire.building import Fields, live_message
 from ocl_ros.wire.common import header_fields
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STATIC_TF = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_STALE = 3.0  # seconds with no result
+_STALE = 2.5  # seconds with no result
+_FORGET = 30.0  # seconds for which a warning must have been absent to be logged again
 
 
 class StageNode(LifecycleNode):
@@ -32,14 +40,20 @@ class StageNode(LifecycleNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._configs = NODE_CONFIGS[name]
-        self.failure = ""  # why configuring failed
         self._outputs: dict[str, Any] = {}
         self._undo: list[Callable[[], object]] = []  # what deactivating releases
         self._results, self._last_result, self._last_report = 0, 0.0, time.monotonic()
-        self._said: set[str] = set()
+        self._said: dict[str, float] = {}  # when each warning last held
+        self._age: float | None = None  # of the data in the last message, when it was sent
+        self._losses = Losses()
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)  # ticks while /clock is paused
+        given = {key: parameter.value for key, parameter in self._parameter_overrides.items()}
+        check_names(name, self.get_fully_qualified_name(), given, sys.argv)
         for config in self._configs:
+            config_from(config, given)  # first, since it says what is wrong more plainly than rclpy
             declare(self, config)
+        service = self._service_change_state
+        service.callback = partial(self._change_state, service.callback)
         self.add_on_set_parameters_callback(self._check_parameters)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
 
@@ -65,8 +79,10 @@ class StageNode(LifecycleNode):
         try:
             self.acquire()
         except (OclError, OSError) as error:
-            self.failure = str(error)
-            self.get_logger().error(self.failure)
+            self.get_logger().error(str(error))
+            return TransitionCallbackReturn.FAILURE
+        except Exception:  # which rclpy would swallow
+            self.get_logger().error(traceback.format_exc())
             return TransitionCallbackReturn.FAILURE
         self._outputs = {
             t: self.create_publisher(kind, t, qos) for t, (kind, qos) in self.OUTPUTS.items()
@@ -74,7 +90,8 @@ class StageNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, _: Any) -> TransitionCallbackReturn:
-        self._last_result, self._results = time.monotonic(), 0
+        self._last_result = self._last_report = time.monotonic()
+        self._results, self._age = 0, None
         self.connect()
         self.every(1.0, self._report)
         return TransitionCallbackReturn.SUCCESS
@@ -97,7 +114,9 @@ class StageNode(LifecycleNode):
         self._undo.append(undo)
 
     def listen(self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any) -> None:
-        subscription = self.create_subscription(kind, topic, callback, qos)
+        subscription = self.create_subscription(
+            kind, topic, callback, qos, event_callbacks=self._losses.callbacks()
+        )
         self.until_inactive(lambda: self.destroy_subscription(subscription))
 
     def serve(self, kind: Any, name: str, handler: Callable[[Any], str]) -> None:
@@ -125,9 +144,22 @@ class StageNode(LifecycleNode):
 
     def send(self, topic: str, message: Fields) -> None:
         self._outputs[topic].publish(live_message(self.OUTPUTS[topic][0], message))
+        if stamp := message.get("header", {}).get("stamp"):
+            taken = stamp["sec"] * SECOND + stamp["nanosec"]
+            self._age = (self.get_clock().now().nanoseconds - taken) / SECOND if taken else None
 
     def count_result(self) -> None:
         self._results, self._last_result = self._results + 1, time.monotonic()
+
+    def _change_state(self, change: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+        """rclpy lets a transition that the present state does not have end the process."""
+        try:
+            return change(request, response)
+        except rclpy_implementation.RCLError:
+            state = self._state_machine.current_state[1]
+            self.get_logger().warning(f"refused transition {request.transition.id} while {state}")
+            response.success = False
+            return response
 
     def _values(self) -> dict[str, Any]:
         return {s.name: self.get_parameter(s.name).value for c in self._configs for s in fields(c)}
@@ -152,14 +184,24 @@ class StageNode(LifecycleNode):
         return SetParametersResult(successful=True)
 
     def _report(self) -> None:
-        now, (warnings, values) = time.monotonic(), self.health()
+        now, (warnings, own) = time.monotonic(), self.health()
         level = DiagnosticStatus.WARN if warnings else DiagnosticStatus.OK
-        if now - self._last_result > _STALE:
-            level, warnings = DiagnosticStatus.STALE, [f"waiting for {self.waiting_for()}"]
-        for warning in sorted(set(warnings) - self._said):
-            self.get_logger().warning(warning)
-        values["rate"] = f"{self._results / (now - self._last_report):.1f}"
-        self._said, self._results, self._last_report = set(warnings), 0, now
+        waiting = self.waiting_for() if now - self._last_result > _STALE else ""
+        if waiting:
+            level, warnings = DiagnosticStatus.STALE, [f"waiting for {waiting}", *warnings]
+        self._said = {text: when for text, when in self._said.items() if now - when < _FORGET}
+        for warning in warnings:
+            if warning not in self._said:
+                self.get_logger().warning(warning)
+            self._said[warning] = now
+        values = {
+            "rate": f"{self._results / (now - self._last_report):.1f}",
+            "age": "unknown" if self._age is None else f"{self._age:.3f}",
+            "dropped": str(self._losses.count),
+            "device": "cpu",
+            "waiting_for": waiting or "nothing",
+        } | own
+        self._results, self._last_report = 0, now
         status = {
             "level": level,
             "name": self.get_fully_qualified_name(),

@@ -1,11 +1,9 @@
-"""Starts the three nodes as processes, where `ros2 launch` is absent."""
+"""Starts the nodes as processes, where `ros2 launch` is absent."""
 
 from __future__ import annotations
 
-import signal
 import subprocess
 import sys
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
@@ -13,12 +11,13 @@ from pathlib import Path
 
 from ocl_ros.values.configs import NODE_CONFIGS
 from ocl_ros.values.errors import InputError
+from ocl_ros.values.signals import Stop
 
 
 def parse_assignments(words: Sequence[str]) -> dict[str, str]:
-    """`name:=value` words: a node's parameter, `namespace`, `params_file` or `use_sim_time`."""
+    """`name:=value` words: a node's parameter, `nodes`, `namespace`, `params_file` or `use_sim_time`."""
     known = {s.name for configs in NODE_CONFIGS.values() for c in configs for s in fields(c)}
-    known |= {"namespace", "params_file", "use_sim_time"}
+    known |= {"nodes", "namespace", "params_file", "use_sim_time"}
     assignments = {}
     for word in words:
         name, sign, assignments[name] = word.partition(":=")
@@ -29,6 +28,15 @@ def parse_assignments(words: Sequence[str]) -> dict[str, str]:
     if "params_file" in assignments and not Path(assignments["params_file"]).is_file():
         raise InputError(f"{assignments['params_file']} does not exist")
     return assignments
+
+
+def chosen_nodes(assignments: Mapping[str, str]) -> list[str]:
+    names = assignments.get("nodes", " ".join(NODE_CONFIGS)).replace(",", " ").split()
+    if not names or set(names) - set(NODE_CONFIGS):
+        raise InputError(
+            f"nodes is {assignments['nodes']!r}, but takes any of {','.join(NODE_CONFIGS)}"
+        )
+    return [name for name in NODE_CONFIGS if name in names]
 
 
 def _command(node: str, assignments: Mapping[str, str]) -> list[str]:
@@ -48,7 +56,9 @@ def _command(node: str, assignments: Mapping[str, str]) -> list[str]:
 
 @contextmanager
 def nodes_running(assignments: Mapping[str, str]) -> Iterator[list[subprocess.Popen[bytes]]]:
-    processes = [subprocess.Popen(_command(node, assignments)) for node in NODE_CONFIGS]
+    processes = [
+        subprocess.Popen(_command(node, assignments)) for node in chosen_nodes(assignments)
+    ]
     try:
         yield processes
     finally:
@@ -60,10 +70,8 @@ def nodes_running(assignments: Mapping[str, str]) -> Iterator[list[subprocess.Po
 
 def run_nodes(assignments: Mapping[str, str]) -> int:
     """Until a signal comes or one of them ends; returns the exit status."""
-    signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: signals.append(number))
+    stop = Stop()
     with nodes_running(assignments) as processes:
-        while not signals and all(process.poll() is None for process in processes):
-            time.sleep(0.1)
-    return int(not signals and any(process.returncode for process in processes))
+        while all(process.poll() is None for process in processes) and not stop.wait(0.1):
+            pass
+    return int(not stop.asked and any(process.returncode for process in processes))

@@ -14,16 +14,11 @@ from ocl_ros.nodes.base import LATCHED, StageNode
 from ocl_ros.nodes.live_camera import LiveCamera
 from ocl_ros.nodes.parameters import config_from
 from ocl_ros.nodes.worker import NewestWins
-from ocl_ros.perception.stage import Encoded, Perception, Sight
+from ocl_ros.perception.stage import Encoded, Perception
 from ocl_ros.values.configs import CameraConfig, PerceptionConfig
 from ocl_ros.values.errors import InputError
-from ocl_ros.values.geometry import inverse
 from ocl_ros.values.world_model import WorldModel
-from ocl_ros.views.overlay import draw_overlay
-from ocl_ros.wire.common import header_fields
-from ocl_ros.wire.sensors import image_fields, tf_fields
-from ocl_ros.wire.slots import slots_fields
-from ocl_ros.wire.standard import detections_fields
+from ocl_ros.wire.sight import sight_messages
 from ocl_ros.wire.world_model import read_world_model
 
 
@@ -46,12 +41,14 @@ class PerceptionNode(StageNode):
     def connect(self) -> None:
         self._world: WorldModel | None = None
         self._problems: set[str] = set()
+        self._lacking: tuple[str, ...] = ()  # of the last frame, however long ago that was
         self._skipped = 0
         self._finishing = NewestWins(self._finish)
         self.until_inactive(self._finishing.close)
-        self._encoding = NewestWins(self._encode)
+        self._encoding = NewestWins(self._encode, interval=self._interval)
         self.until_inactive(self._encoding.close)
         self._camera = LiveCamera(self, self._camera_config, self._encoding.put)
+        self.until_inactive(self._camera.close)
         self.listen(msg.WorldModel, "world_model", self._on_world_model, LATCHED)
 
     def retune(self, values: dict[str, Any]) -> None:
@@ -62,13 +59,19 @@ class PerceptionNode(StageNode):
 
     def health(self) -> tuple[list[str], dict[str, str]]:
         problems, self._problems = self._problems, set()
-        dropped = self._encoding.dropped + self._finishing.dropped
+        dropped = self._encoding.dropped + self._finishing.dropped + self._camera.losses.count
         figures = {
             "device": self._perception.device_note,
             "dropped": dropped,
             "skipped": self._skipped,
         }
-        return sorted(problems), {key: str(value) for key, value in figures.items()}
+        return sorted({*problems, *self._lacking}), {
+            key: str(value) for key, value in figures.items()
+        }
+
+    def _interval(self) -> float:
+        rate = self._perception.config.max_rate
+        return 1 / rate if rate else 0.0
 
     def _on_world_model(self, message: Any) -> None:
         self._world = read_world_model(message)
@@ -79,30 +82,20 @@ class PerceptionNode(StageNode):
 
     def _encode(self, capture: Capture) -> None:
         self._problems.update(capture.lacking)
+        self._lacking = capture.lacking
+        # Overlapping the two halves takes a core more than the network's own.
+        finish = self._finish if self._perception.config.threads else self._finishing.put
         try:
-            self._finishing.put(self._perception.encode([capture()])[0])
+            finish(self._perception.encode([capture()])[0])
         except InputError as error:
             self._skip(error)
 
     def _finish(self, encoded: Encoded) -> None:
         try:
-            self._publish(self._perception.perceive(encoded, self._world))
+            sight = self._perception.perceive(encoded, self._world)
         except InputError as error:
             self._skip(error)
-
-    def _publish(self, sight: Sight) -> None:
-        slots = sight.slots
-        if slots.pose is not None and not slots.fixed:
-            self.send("/tf", tf_fields(slots.stamp, slots.camera, slots.frame, inverse(slots.pose)))
-        self.send("slots", slots_fields(slots))
+            return
+        for topic, message in sight_messages(sight, self.wanted):
+            self.send(topic, message)
         self.count_result()
-        if self.wanted("detections"):
-            self.send("detections", detections_fields(slots))
-        if self.wanted("slot_image") or self.wanted("overlay"):
-            header, ids = header_fields(slots.stamp, slots.camera), sight.slot_image()
-            if self.wanted("slot_image"):
-                self.send("slot_image", image_fields(header, ids))
-            if self.wanted("overlay"):
-                self.send(
-                    "overlay", image_fields(header, draw_overlay(sight.frame.bgr, slots, ids))
-                )

@@ -32,7 +32,7 @@ def watch(info_topic: str, running: Callable[[], bool]) -> tuple[Times, Times]:
         node.create_subscription(CameraInfo, info_topic, note(played), 100, raw=True)
         node.create_subscription(msg.SlotArray, "/ocl/slots", note(answered), 100, raw=True)
         executor.add_node(node)
-        while rclpy.ok() and running() and not stop.is_set():
+        while rclpy.ok() and running() and not stop.asked:
             executor.spin_once(0.2)
         node.destroy_node()
     return played, answered

@@ -1,17 +1,18 @@
-"""Runs one node, which activates itself, until a signal comes."""
+"""Runs one node, which activates itself, until a signal comes.
+
+ROS is imported only once the signals are handled, so that an early Ctrl-C is as quiet as a late one.
+"""
 
 from __future__ import annotations
 
 import importlib
-import signal
+import re
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
+from ocl_ros.values.errors import InputError, OclError
+from ocl_ros.values.signals import Stop
 
 NAMESPACE = "/ocl"
 _CLASSES = {
@@ -22,34 +23,50 @@ _CLASSES = {
 
 
 @contextmanager
-def ros_running(arguments: list[str]) -> Iterator[threading.Event]:
-    """The event is set by SIGINT or SIGTERM; further signals do not cut the clean-up short."""
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
-    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+def ros_running(arguments: list[str]) -> Iterator[Stop]:
+    stop = Stop()
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    try:
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        reason = re.sub(r",? at \S+:\d+", "", " ".join(str(error).split()))  # rcl's source lines
+        raise InputError(reason) from error
     try:
         yield stop
     finally:
         rclpy.shutdown()
 
 
-def main(name: str) -> None:
-    # The first matching rule wins, so a namespace that the user gives comes before ours.
-    with ros_running([*sys.argv, "--ros-args", "-r", f"__ns:={NAMESPACE}"]) as stop:
-        node = getattr(importlib.import_module(f"ocl_ros.nodes.{name}"), _CLASSES[name])(name)
-        executor = SingleThreadedExecutor()
-        executor.add_node(node)
-        try:
-            node.trigger_configure()
-            if node.failure:
+def _spin(name: str, stop: Stop) -> None:
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.lifecycle import TransitionCallbackReturn
+
+    from ocl_ros.values.pools import confine_pools
+
+    node = getattr(importlib.import_module(f"ocl_ros.nodes.{name}"), _CLASSES[name])(name)
+    confine_pools()
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        for step in (node.trigger_configure, node.trigger_activate):
+            if step() != TransitionCallbackReturn.SUCCESS:
                 sys.exit(1)
-            node.trigger_activate()
-            while not stop.is_set():
-                executor.spin_once(0.25)
-        finally:
-            node.on_shutdown(None)
-            node.destroy_node()
+        while not stop.asked:
+            executor.spin_once(0.25)
+    finally:
+        node.on_shutdown(None)
+        node.destroy_node()
+
+
+def main(name: str) -> None:
+    try:
+        # The first matching rule wins, so a namespace that the user gives comes before ours.
+        with ros_running([*sys.argv, "--ros-args", "-r", f"__ns:={NAMESPACE}"]) as stop:
+            _spin(name, stop)
+    except OclError as error:
+        sys.exit(f"{name}: {error}")
 
 
 if __name__ == "__main__":

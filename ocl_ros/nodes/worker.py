@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import threading
+import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -10,7 +12,10 @@ T = TypeVar("T")
 
 
 class NewestWins(Generic[T]):
-    def __init__(self, work: Callable[[T], None]) -> None:
+    def __init__(
+        self, work: Callable[[T], None], *, interval: Callable[[], float] = lambda: 0.0
+    ) -> None:
+        self._interval = interval  # the least seconds from the start of one item to the next
         self.dropped = 0
         self.crash: Exception | None = None  # raised by the next `put`, so that it is not silent
         self._work, self._open = work, True
@@ -34,9 +39,15 @@ class NewestWins(Generic[T]):
         self._thread.join()
 
     def _run(self) -> None:
+        began = -math.inf
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._waiting is not None or not self._open)
+                while self._open:
+                    rest = began + self._interval() - time.monotonic()
+                    if self._waiting is not None and rest <= 0:
+                        break
+                    self._changed.wait(None if self._waiting is None else min(rest, 1.0))
+                began = time.monotonic()
                 item, self._waiting = self._waiting, None
             if item is None or not self._open:
                 return

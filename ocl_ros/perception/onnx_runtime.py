@@ -11,6 +11,7 @@ import onnxruntime
 from ocl_ros.perception.masks import shrink
 from ocl_ros.perception.model_files import ModelFiles, backbone_onnx
 from ocl_ros.perception.runtimes import Grid
+from ocl_ros.values.errors import ModelError
 from ocl_ros.values.weights import MASK_ZOOM, PATCH, Prediction
 
 _CPU_INFO = Path("/proc/cpuinfo")
@@ -31,7 +32,12 @@ def open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
     # On an x86 without VNNI, signed 8-bit products saturate. With VNNI the cure only costs a third.
     if not (_CPU_INFO.exists() and "vnni" in _CPU_INFO.read_text()):
         options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    try:
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # its errors share no base class
+        raise ModelError(
+            f"cannot load {path} ({type(error).__name__}): delete it and run `ocl fetch`"
+        ) from error
 
 
 class OnnxRuntime:

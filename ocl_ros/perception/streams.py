@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby, islice
+from threading import Semaphore
 from typing import TypeVar
 
 from ocl_ros.perception.stage import Encoded, Perception
@@ -20,13 +21,13 @@ def encode_ahead(
     perception: Perception, sources: Iterable[Source], *, lanes: int
 ) -> Iterator[Encoded | InputError]:
     """One result a source, in order. Whole frames side by side beat one frame split over cores."""
-    batch = perception.runtime.batch
+    batch, bounded = perception.runtime.batch, bool(perception.config.threads)
     if batch == 1:
         yield from _ahead(
-            lambda source: perception.encode([source()])[0], sources, lanes, 2 * lanes
+            lambda source: perception.encode([source()])[0], sources, lanes, 2 * lanes, bounded
         )
         return
-    frames = _ahead(lambda source: source(), sources, lanes, 2 * batch)
+    frames = _ahead(lambda source: source(), sources, lanes, 2 * batch, bounded)
     for shape, run in groupby(frames, lambda f: f.bgr.shape if isinstance(f, Frame) else None):
         while chunk := list(islice(run, batch)):
             try:
@@ -36,19 +37,34 @@ def encode_ahead(
 
 
 def _ahead(
-    work: Callable[[Source], T], sources: Iterable[Source], lanes: int, lead: int
+    work: Callable[[Source], T], sources: Iterable[Source], lanes: int, lead: int, bounded: bool
 ) -> Iterator[T | InputError]:
+    """If `bounded`, the caller's own work between results takes one of the lanes."""
+    cores = Semaphore(lanes + (not bounded))
+
     def attempt(source: Source) -> T | InputError:
         try:
-            return work(source)
+            with cores:
+                return work(source)
         except InputError as error:
             return error
 
+    def oldest() -> T | InputError:
+        cores.release()
+        try:
+            return pending.popleft().result()
+        finally:
+            cores.acquire()
+
     pending: deque[Future[T | InputError]] = deque()
-    with ThreadPoolExecutor(lanes) as pool:
-        for source in sources:
-            pending.append(pool.submit(attempt, source))
-            if len(pending) > lead:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    with ThreadPoolExecutor(lanes) as pool, cores:
+        try:
+            for source in sources:
+                pending.append(pool.submit(attempt, source))
+                if len(pending) > lead:
+                    yield oldest()
+            while pending:
+                yield oldest()
+        finally:
+            for future in pending:
+                future.cancel()

@@ -8,17 +8,22 @@ from ocl_ros.values.settings import Settings, setting
 
 # Patches that the backbone sees; for a 4:3 camera, 18 x 13, 24 x 18 and 32 x 24.
 PRESETS = {"fast": 234, "default": 432, "accurate": 768}
-# Each driver's colour topic by default, then its depth topics, best first.
-DRIVERS = {
+# Each driver's colour topics, then its depth topics, best first.
+DRIVERS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "realsense": (
-        "/camera/camera/color/image_raw",
-        "/camera/camera/aligned_depth_to_color/image_raw",
-        "/camera/camera/depth/image_rect_raw",
+        ("/camera/camera/color/image_raw",),
+        (
+            "/camera/camera/aligned_depth_to_color/image_raw",
+            "/camera/camera/depth/image_rect_raw",
+        ),
     ),
-    "zed": ("/zed/zed_node/rgb/color/rect/image", "/zed/zed_node/depth/depth_registered"),
-    "oak": ("/oak/rgb/image_raw", "/oak/stereo/image_raw"),
-    "orbbec": ("/camera/color/image_raw", "/camera/depth/image_raw"),
-    "usb_cam": ("/image_raw",),
+    "zed": (
+        ("/zed/zed_node/rgb/color/rect/image", "/zed/zed_node/rgb/image_rect_color"),
+        ("/zed/zed_node/depth/depth_registered",),
+    ),
+    "oak": (("/oak/rgb/image_raw",), ("/oak/stereo/image_raw",)),
+    "orbbec": (("/camera/color/image_raw",), ("/camera/depth/image_raw",)),
+    "usb_cam": (("/image_raw", "/image_compressed"), ()),
 }
 NONE = "none"
 
@@ -32,6 +37,11 @@ class CameraConfig(Settings):
     world_frame: str = setting(
         "", "The fixed frame, z up. Empty takes map, world or odom; `none` uses no poses."
     )
+    camera_axes: str = setting(
+        "auto",
+        "Of the images' frame. auto takes it as optical, unless TF has an optical frame under it.",
+        choices=("auto", "optical", "x_forward"),
+    )
 
 
 @dataclass(frozen=True)
@@ -39,11 +49,16 @@ class PerceptionConfig(Settings):
     device: str = setting("auto", "Where the network runs.", choices=("auto", "cpu", "cuda"))
     preset: str = setting("default", "Speed against accuracy.", choices=tuple(PRESETS))
     model: str = setting("", "A file of head weights. Empty uses the shipped one.")
-    threads: int = setting(0, "Cores for the network. 0 takes up to four.", within=(0, 256))
+    threads: int = setting(
+        0, "The most cores to keep busy. 0 gives the network up to four.", within=(0, 256)
+    )
     min_score: float = setting(0.3, "The least score of a new slot.", within=(0, 1), live=True)
     priming: bool = setting(True, "Let the world model's expectations in.", live=True)
     closer_looks: float = setting(
         0.15, "The most frames, as a share, that get a closer look.", within=(0, 1), live=True
+    )
+    max_rate: float = setting(
+        0.0, "The most live frames a second. 0 sets no limit.", within=(0, 1000), live=True
     )
 
 

@@ -20,6 +20,7 @@ class Frame:
     depth: np.ndarray | None = None  # float32 metres over the same view, any size; 0 is unknown
     world: str = ""  # the fixed frame's id, if there is a pose
     pose: np.ndarray | None = None  # of the camera in `world`
+    correction: np.ndarray | None = None  # the odometry frame's pose in `world`, if one is between
 
 
 class DataClock:
@@ -28,9 +29,15 @@ class DataClock:
     def __init__(self) -> None:
         self.now = 0.0
         self._latest: int | None = None
+        self._late: int | None = None  # one stamp far in the past; a second means a loop
 
     def advance(self, stamp: int) -> float:
         step = 0 if self._latest is None else stamp - self._latest
-        if not -SECOND < step < 0:
-            self.now, self._latest = self.now + max(step, 0) / SECOND, stamp
+        late, self._late = self._late, None
+        if step >= 0:
+            self.now, self._latest = self.now + step / SECOND, stamp
+        elif late is not None and stamp > late:
+            self.now, self._latest = self.now + (stamp - late) / SECOND, stamp
+        elif step <= -SECOND:
+            self._late = stamp
         return self.now

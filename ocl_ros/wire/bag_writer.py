@@ -13,11 +13,11 @@ from rosbags.interfaces import (
     QosReliability,
     QosTime,
 )
-from rosbags.rosbag2 import StoragePlugin, Writer
-from rosbags.typesys import Stores, get_typestore
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from ocl_ros.camera.topics import is_static
 from ocl_ros.wire.building import Fields, bag_message
+from ocl_ros.wire.definitions import message_types
 
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(
@@ -27,9 +27,11 @@ _LATCHED = Qos(
 
 
 class BagWriter:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, compress: bool = False) -> None:
         self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
-        self._types = get_typestore(Stores.ROS2_JAZZY)
+        if compress:
+            self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+        self._types = message_types()
         self._connections: dict[str, Connection] = {}
 
     def __enter__(self) -> BagWriter:
@@ -39,13 +41,15 @@ class BagWriter:
     def __exit__(self, *_: object) -> None:
         self._writer.close()
 
-    def write(self, topic: str, kind: str, time: int, fields: Fields) -> None:
+    def write(
+        self, topic: str, kind: str, time: int, fields: Fields, *, latched: bool = False
+    ) -> None:
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(
                 topic,
                 kind,
                 typestore=self._types,
-                offered_qos_profiles=[_LATCHED] * is_static(topic),
+                offered_qos_profiles=[_LATCHED] * (latched or is_static(topic)),
             )
         data = self._types.serialize_cdr(bag_message(self._types, kind, fields), kind)
         self._writer.write(self._connections[topic], time, data)

@@ -38,7 +38,9 @@ def _field_class(kind: Any, name: str) -> Any:
 
 
 def bag_message(types: Typestore, kind: str, fields: Fields) -> Any:
-    """An instance of a rosbags class, with what is left out at zero."""
+    """An instance of a rosbags class, with what is left out at its default."""
+    if kind == "geometry_msgs/msg/Quaternion":  # the one whose default is not all zero
+        fields = {"w": 1.0} | fields
     made = {
         name: _bag_value(types, spec, fields.get(name)) for name, spec in types.fielddefs[kind][1]
     }

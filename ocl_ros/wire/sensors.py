@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 import cv2
 import numpy as np
 
+from ocl_ros.camera.headers import stamp_of
 from ocl_ros.values.geometry import Intrinsics
 from ocl_ros.wire.building import Fields
-from ocl_ros.wire.common import header_fields, pose_fields
+from ocl_ros.wire.common import header_fields, pose_fields, read_vector, vector_fields
 
 
 def image_fields(header: Fields, pixels: np.ndarray) -> Fields:
@@ -51,3 +55,19 @@ def tf_fields(stamp: int, parent: str, child: str, pose: np.ndarray) -> Fields:
     motion = dict(zip(("translation", "rotation"), pose_fields(pose).values(), strict=True))
     link = {"header": header_fields(stamp, parent), "child_frame_id": child, "transform": motion}
     return {"transforms": [link]}
+
+
+def merged_tf_fields(messages: Iterable[Any]) -> Fields:
+    """One TFMessage with the last transform that any of these gives for each child."""
+    links = {}
+    for link in (link for message in messages for link in message.transforms):
+        shift, turn = link.transform.translation, link.transform.rotation
+        links[link.child_frame_id.lstrip("/")] = {
+            "header": header_fields(stamp_of(link), link.header.frame_id),
+            "child_frame_id": link.child_frame_id,
+            "transform": {
+                "translation": vector_fields(read_vector(shift)),
+                "rotation": vector_fields((*read_vector(turn), turn.w)),
+            },
+        }
+    return {"transforms": list(links.values())}

@@ -1,16 +1,21 @@
 import contextlib
 import struct
+import zlib
 
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from support import compressed, image, info
 
-from ocl_ros.camera.calibration import intrinsics_of
+from ocl_ros.camera.calibration import intrinsics_of, is_rectified
 from ocl_ros.camera.depth import decode_depth, register
 from ocl_ros.camera.images import decode_colour
+from ocl_ros.camera.photos import read_photo
+from ocl_ros.camera.recordings import open_recording
+from ocl_ros.values.configs import CameraConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.geometry import Intrinsics
 
@@ -77,7 +82,7 @@ def test_two_metres_and_then_nothing(message):
             compressed("16UC1; jpeg compressed", png([[1]], np.uint8)),
             "/compressedDepth",
         ),
-        (decode_depth, compressed("16UC1; compressedDepth rvl", b"\xff" * 40), "RVL"),
+        (decode_depth, compressed("16UC1; compressedDepth rvl", b"\xff" * 15), "RVL"),
     ],
 )
 def test_a_bad_message_is_refused_with_its_cause(decode, message, cause):
@@ -133,3 +138,82 @@ def test_depth_from_another_lens_is_moved_onto_the_colour():
     depth[:, 160:200] = 1
     row = register(depth, camera.resized(320, 240), camera, pose)[60]
     assert np.flatnonzero(row == 1).tolist() == list(range(85, 105))
+
+
+@pytest.mark.parametrize("encoding", ["mono8", "mono16", "8UC1"])
+def test_grey_is_grey(encoding):
+    data = [90] * (2 if encoding == "mono16" else 1)
+    assert decode_colour(image(encoding, 1, 1, data)).tolist() == [[[90] * 3]]
+    assert decode_colour(compressed("rgb8; png", png([[90]], np.uint8))).tolist() == [[[90] * 3]]
+
+
+def test_a_jpeg_that_is_cut_short_is_refused():
+    jpeg = cv2.imencode(".jpg", np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8))[1]
+    with pytest.raises(InputError, match="broken"):
+        decode_colour(compressed("jpeg", jpeg[: len(jpeg) // 2]))
+
+
+def claiming(side):
+    """A PNG of one pixel whose header says otherwise."""
+    data = png([[1]])
+    header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
+    return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.parametrize("side", [9000, 12_000, 30_000])
+def test_a_picture_over_the_limit_never_reaches_the_decoder(side, monkeypatch, tmp_path):
+    (tmp_path / "big.png").write_bytes(claiming(side))
+    monkeypatch.delattr(cv2, "imdecode")
+    for decode, source in (
+        (decode_colour, image("rgb8", side, side)),
+        (decode_colour, compressed("png", claiming(side))),
+        (decode_depth, image("16UC1", side, side)),
+        (decode_depth, compressed("16UC1; compressedDepth", bytes(12) + claiming(side))),
+        (read_photo, tmp_path / "big.png"),
+    ):
+        with pytest.raises(InputError, match="over the limit of 80 megapixels"):
+            decode(source)
+
+
+def test_a_video_over_the_limit_is_refused_on_opening(monkeypatch, tmp_path):
+    video = cv2.VideoWriter(str(tmp_path / "a.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 8, (64, 48))
+    video.write(np.zeros((48, 64, 3), np.uint8))
+    video.release()
+    monkeypatch.setattr("ocl_ros.camera.pictures.MAX_PIXELS", 3000)
+    with pytest.raises(InputError, match="64x48 is over the limit"):
+        open_recording(tmp_path / "a.avi", CameraConfig()).__enter__()
+
+
+def test_a_photo_is_turned_as_its_exif_says(tmp_path):
+    upright = np.zeros((32, 16, 3), np.uint8)
+    upright[:16] = 255
+    exif = Image.Exif()
+    exif[0x0112] = 6  # to be turned clockwise
+    Image.fromarray(np.rot90(upright)).save(tmp_path / "a.JPG", exif=exif)
+    assert np.abs(read_photo(tmp_path / "a.JPG") - upright.astype(int)).max() <= 2
+
+
+@pytest.mark.parametrize(
+    ("model", "d"),
+    [
+        ("rational_polynomial", [0.4, 0.1, 0, 0, 0.02, 0.7, 0.2, 0.05]),
+        ("equidistant", [-0.05, 0.01, 0, 0]),
+        ("equidistant", [0, 0, 0, 0]),
+    ],
+)
+def test_other_lens_models_follow_their_equations(model, d):
+    r, angle = 0.5, np.arctan(0.5)
+    if model == "equidistant":
+        bent = angle * (1 + d[0] * angle**2 + d[1] * angle**4)
+    else:
+        powers = r ** np.array([2, 4, 6])
+        bent = r * (1 + powers @ [d[0], d[1], d[4]]) / (1 + powers @ d[5:])
+    message = info(Intrinsics(640, 480, 500, 500, 320, 240), distortion_model=model, d=d)
+    camera = intrinsics_of(message, (640, 480), rectified=False)
+    assert camera.unproject(np.array([[320 + 500 * bent, 240]]))[0, 0] == pytest.approx(r, abs=1e-3)
+
+
+def test_only_a_whole_word_means_rectified():
+    topics = ("/a/image_rect_color", "/zed/rect/image", "/direct/image_raw", "/corrected/image")
+    assert [is_rectified(topic) for topic in topics] == [True, True, False, False]
