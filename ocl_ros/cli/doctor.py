@@ -30,8 +30,8 @@ class Finding(NamedTuple):
 @app.command()
 def doctor(
     seconds: Annotated[
-        float, typer.Option(min=0, max=600, help="To listen to the topics; 0 does not.")
-    ] = 4.0,
+        float, typer.Option(min=0, max=600, help="The longest to listen to the topics.")
+    ] = 5.0,
     model: console.Model = PERCEPTION.model,
     camera: console.Camera = CAMERA.camera,
     color_topic: console.ColorTopic = CAMERA.color_topic,

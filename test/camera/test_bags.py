@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 
 import numpy as np
 import pytest
@@ -88,7 +89,7 @@ def test_each_encoding_and_depth_form_gives_the_same_frame(frames, tmp_path):
 
 
 @pytest.mark.usefixtures("model")
-def test_the_kitchen_as_yuyv_in_a_ros1_bag_keeps_its_inventory_over_three_loops(data, tmp_path):
+def test_the_kitchen_as_yuyv_in_a_ros1_bag_keeps_its_furniture_over_three_loops(data, tmp_path):
     with open_recording(data / "bags/kitchen", CameraConfig()) as recording:
         frames = [source() for source in itertools.islice(recording, 0, None, 2)]
     records = [
@@ -101,15 +102,14 @@ def test_the_kitchen_as_yuyv_in_a_ros1_bag_keeps_its_inventory_over_three_loops(
         for number, sight in enumerate(pipeline.run(recording), 1):
             assert sight.slots.fixed
             if number % len(frames) == 0:
-                laps.append({node.id: node for node in pipeline.scene().of_kind("object")})
-    wanted = json.loads((data / "bags/kitchen.inventory.json").read_text())
-    print(wanted, [sorted((n.id, n.label) for n in lap.values()) for lap in laps])
-    furniture = [
-        sorted((n.label, n.id) for n in lap.values() if n.label in ("chair", "table"))
-        for lap in laps
-    ]
-    assert furniture[0] == furniture[1] == furniture[2]
-    assert [label for label, _ in furniture[0]] == ["chair"] * 5 + ["table"]
+                laps.append(pipeline.scene().of_kind("object"))
+    furniture = [{n.id: n for n in lap if n.label in ("chair", "table")} for lap in laps]
+    assert furniture[0].keys() == furniture[1].keys() == furniture[2].keys()
+    wanted = json.loads((data / "bags/kitchen.inventory.json").read_text())["objects"]
+    assert len(furniture[2]) <= len(wanted) + 1
+    for item in wanted:
+        places = [n.extent.centre[:2] for n in furniture[2].values() if n.label == item["label"]]
+        assert min(math.dist(place, item["xy"]) for place in places) < item["within"]
 
 
 def noise(count):

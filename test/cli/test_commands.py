@@ -68,20 +68,22 @@ def test_real_photos_keep_their_accuracy(data):
 
 
 @pytest.mark.parametrize(
-    "bag",
+    ("bag", "frames", "lack"),
     [
-        "aruco_images.bag",
-        "compressed.bag",
-        "images.bag",
-        "single_depth_color_640x480.bag",
-        "tiny.bag",
-        "tiny.mcap",
+        ("aruco_images.bag", 1, "no TF from raspicam"),
+        ("compressed.bag", 1, "--color-topic can choose /spot/camera/frontleft"),
+        ("compressedDepth.bag", 0, "no colour images; there are only /spot/depth"),
+        ("images.bag", 3, "no calibration for /image"),
+        ("single_depth_color_640x480.bag", 1, "stamped within 50 ms"),
+        ("tiny.bag", 4, "there is no CameraInfo topic at all"),
+        ("tiny.mcap", 4, "there is no CameraInfo topic at all"),
     ],
 )
-def test_other_projects_bags_run_or_say_what_they_lack(data, bag):
+def test_other_projects_bags_run_or_say_what_they_lack(data, bag, frames, lack):
     result = ocl("run", data / "bags/third-party" / bag)
-    assert "Traceback" not in result.stderr
-    assert "frames at" in result.stdout or len(result.stderr.splitlines()) == 1
+    assert result.returncode == (0 if frames else 1)
+    assert f"{frames} frames at" in result.stdout or len(result.stderr.splitlines()) == 1
+    assert lack in result.stderr
 
 
 def test_a_broken_frame_is_skipped_and_a_name_stays_text(pictures, tmp_path):
@@ -129,7 +131,7 @@ def test_photos_saved_in_other_ways_give_the_same_slots(pictures, tmp_path):
         (["run", "missing"], "missing does not exist"),
         (["run", "junk.mcap"], "cannot read junk.mcap"),
         (["run", "junk.bag"], "cannot read junk.bag"),
-        (["run", "."], "no metadata.yaml"),
+        (["run", "."], "several bags"),
         (["run", "junk.bag", "--preset", "quick"], "takes fast, default, accurate"),
         (["classify", "junk.bag"], "junk.bag is not JSON"),
         (["classify", "missing"], "missing: No such file"),
@@ -137,11 +139,13 @@ def test_photos_saved_in_other_ways_give_the_same_slots(pictures, tmp_path):
         (["fetch", "--model", "junk.bag"], "not a readable safetensors"),
         (["sim", "attic", "--out", "x"], "choose from boardroom"),
         (["up", "speed:=2"], "'speed:=2' is not"),
+        (["up", "nodes:=graph"], "takes any of perception,scene_graph,context"),
+        (["run", "junk.mp4"], "not a readable video"),
         (["play", "missing"], "missing does not exist"),
     ],
 )
 def test_bad_input_gets_one_line(tmp_path, arguments, cause):
-    for name in ("junk.mcap", "junk.bag"):
+    for name in ("junk.mcap", "junk.bag", "junk.mp4"):
         (tmp_path / name).write_text("not what it seems")
     result = ocl(*arguments)
     assert result.returncode == 1
