@@ -16,6 +16,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.utilities import get_default_context
 
 from ocl_ros.nodes.losses import Losses
 from ocl_ros.nodes.parameter_names import check_names
@@ -57,6 +58,11 @@ class StageNode(LifecycleNode):
         self.add_on_set_parameters_callback(self._check_parameters)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
 
+    @property
+    def context(self) -> Any:
+        """ROS's. rclpy keeps it in `_context`, which here is also the natural name of a stage."""
+        return get_default_context()
+
     def acquire(self) -> None:
         """Builds the stage."""
         raise NotImplementedError
@@ -92,8 +98,13 @@ class StageNode(LifecycleNode):
     def on_activate(self, _: Any) -> TransitionCallbackReturn:
         self._last_result = self._last_report = time.monotonic()
         self._results, self._age = 0, None
-        self.connect()
-        self.every(1.0, self._report)
+        try:
+            self.connect()
+            self.every(1.0, self._report)
+        except Exception:  # which rclpy would swallow
+            self.get_logger().error(traceback.format_exc())
+            self.on_deactivate(None)
+            return TransitionCallbackReturn.FAILURE
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, _: Any) -> TransitionCallbackReturn:

@@ -66,6 +66,7 @@ def test_a_bag_goes_round_the_whole_loop(client, tour_bag, home):
     for topic, kind in TOPICS.items():
         client.listen(kind, topic)
     client.listen(TFMessage, "/tf_static", STATIC_TF)
+    client.listen(DiagnosticArray, "/diagnostics")
     heard = client.heard
     with running("up"):
         client.until(lambda: all(client.node.count_publishers(topic) for topic in TOPICS))
@@ -96,6 +97,11 @@ def test_a_bag_goes_round_the_whole_loop(client, tour_bag, home):
             (t.header.frame_id, t.child_frame_id) for m in heard["/tf_static"] for t in m.transforms
         }
         assert ("map", "ocl_view") in links
+        statuses = {s.name: s for m in heard["/diagnostics"] for s in m.status}
+        for name in ("perception", "scene_graph", "context"):
+            figures = {value.key: value.value for value in statuses[f"/ocl/{name}"].values}
+            assert figures.keys() >= {"rate", "age", "dropped", "device", "waiting_for"}
+            assert figures["age"] != "unknown"
         clock = client.call(GetParameters, "/ocl/context/get_parameters", names=["use_sim_time"])
         assert clock.values[0].bool_value
 
