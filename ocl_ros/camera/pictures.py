@@ -14,9 +14,11 @@ from ocl_ros.values.errors import InputError
 
 MAX_PIXELS = 80_000_000
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "PPM", "GIF", "JPEG2000", "AVIF")
+_PNG_HEADER = 33  # bytes, to the end of IHDR
 _LIMIT = f"the limit of {MAX_PIXELS // 10**6} megapixels"
 
-# Pillow reads only headers here, and what it would warn of is refused.
+# Pillow reads only headers here, and what it would warn of is refused or harmless.
+warnings.filterwarnings("ignore", "Corrupt EXIF data")
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
@@ -34,6 +36,8 @@ def check_size(width: int, height: int) -> None:
 
 def read_header(data: Any) -> tuple[tuple[int, int], bool]:
     """The size, and whether it is grey. OpenCV cannot tell without allocating the whole picture."""
+    if bytes(data[:4]) == b"\x89PNG":  # its header alone, since Pillow refuses long metadata
+        data = bytes(data[:_PNG_HEADER]) + b"\0\0\0\0IDAT"
     Image.init()
     try:
         with Image.open(io.BytesIO(data), formats=[f for f in _FORMATS if f in Image.OPEN]) as file:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections import Counter
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 
 import typer
@@ -40,9 +40,8 @@ def run_recording(
             bag = ResultBag(resources.enter_context(BagWriter(record, compress=True)), pipeline)
         say(f"Input: {recording.description}\nDevice: {pipeline.perception.device_note}")
         began = time.perf_counter()
-        results = resources.enter_context(closing(pipeline.run(recording)))  # type: ignore[type-var]
         try:
-            for result in progress(results, "Running", recording.count):
+            for result in progress(pipeline.run(recording), "Running", recording.count):
                 if isinstance(result, InputError):
                     faults[f"skipped, since {result}"] += 1
                 else:

@@ -46,6 +46,7 @@ class StageNode(LifecycleNode):
         self._results, self._last_result, self._last_report = 0, 0.0, time.monotonic()
         self._said: dict[str, float] = {}  # when each warning last held
         self._age: float | None = None  # of the data in the last message, when it was sent
+        self._working = False  # whether there has been a result since activating
         self._losses = Losses()
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)  # ticks while /clock is paused
         given = {key: parameter.value for key, parameter in self._parameter_overrides.items()}
@@ -97,7 +98,7 @@ class StageNode(LifecycleNode):
 
     def on_activate(self, _: Any) -> TransitionCallbackReturn:
         self._last_result = self._last_report = time.monotonic()
-        self._results, self._age = 0, None
+        self._results, self._age, self._working = 0, None, False
         try:
             self.connect()
             self.every(1.0, self._report)
@@ -161,6 +162,7 @@ class StageNode(LifecycleNode):
 
     def count_result(self) -> None:
         self._results, self._last_result = self._results + 1, time.monotonic()
+        self._working = True
 
     def _change_state(self, change: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
         """rclpy lets a transition that the present state does not have end the process."""
@@ -198,6 +200,7 @@ class StageNode(LifecycleNode):
         now, (warnings, own) = time.monotonic(), self.health()
         level = DiagnosticStatus.WARN if warnings else DiagnosticStatus.OK
         waiting = self.waiting_for() if now - self._last_result > _STALE else ""
+        awaited = waiting or ("nothing" if self._working else self.waiting_for())
         if waiting:
             level, warnings = DiagnosticStatus.STALE, [f"waiting for {waiting}", *warnings]
         self._said = {text: when for text, when in self._said.items() if now - when < _FORGET}
@@ -210,13 +213,13 @@ class StageNode(LifecycleNode):
             "age": "unknown" if self._age is None else f"{self._age:.3f}",
             "dropped": str(self._losses.count),
             "device": "cpu",
-            "waiting_for": waiting or "nothing",
+            "waiting_for": awaited,
         } | own
         self._results, self._last_report = 0, now
         status = {
             "level": level,
             "name": self.get_fully_qualified_name(),
-            "message": "; ".join(warnings) or "running",
+            "message": "; ".join(warnings) or ("running" if self._working else "starting"),
             "values": [{"key": key, "value": value} for key, value in values.items()],
         }
         header = header_fields(self.get_clock().now().nanoseconds, "")

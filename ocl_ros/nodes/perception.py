@@ -14,6 +14,7 @@ from ocl_ros.nodes.base import LATCHED, StageNode
 from ocl_ros.nodes.live_camera import LiveCamera
 from ocl_ros.nodes.parameters import config_from
 from ocl_ros.nodes.worker import NewestWins
+from ocl_ros.perception.runtimes import spares_cores
 from ocl_ros.perception.stage import Encoded, Perception
 from ocl_ros.values.configs import CameraConfig, PerceptionConfig
 from ocl_ros.values.errors import InputError
@@ -84,7 +85,7 @@ class PerceptionNode(StageNode):
         self._problems.update(capture.lacking)
         self._lacking = capture.lacking
         # Overlapping the two halves takes a core more than the network's own.
-        finish = self._finish if self._perception.config.threads else self._finishing.put
+        finish = self._finish if spares_cores(self._perception.config) else self._finishing.put
         try:
             finish(self._perception.encode([capture()])[0])
         except InputError as error:

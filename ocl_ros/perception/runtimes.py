@@ -37,9 +37,18 @@ def grid_for(width: int, height: int, patches: int) -> Grid:
     return rows, round(patches / rows)
 
 
-def cores_for(config: PerceptionConfig) -> int:
+def _available_cores() -> int:
     available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return config.threads or min(available or 1, 4)
+    return available or 1
+
+
+def cores_for(config: PerceptionConfig) -> int:
+    return config.threads or min(_available_cores(), 4)
+
+
+def spares_cores(config: PerceptionConfig) -> bool:
+    """Whether `threads` leaves some to others, so that all our work must count against it."""
+    return 0 < config.threads < _available_cores()
 
 
 def choose_device(wanted: str) -> tuple[str, str]:

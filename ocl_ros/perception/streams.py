@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby, islice
-from threading import Semaphore
 from typing import TypeVar
 
+from ocl_ros.perception.runtimes import spares_cores
 from ocl_ros.perception.stage import Encoded, Perception
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import Frame
@@ -21,13 +21,15 @@ def encode_ahead(
     perception: Perception, sources: Iterable[Source], *, lanes: int
 ) -> Iterator[Encoded | InputError]:
     """One result a source, in order. Whole frames side by side beat one frame split over cores."""
-    batch, bounded = perception.runtime.batch, bool(perception.config.threads)
+    batch = perception.runtime.batch
+    if spares_cores(perception.config):  # the caller's own work takes one
+        lanes -= 1
     if batch == 1:
         yield from _ahead(
-            lambda source: perception.encode([source()])[0], sources, lanes, 2 * lanes, bounded
+            lambda source: perception.encode([source()])[0], sources, lanes, 2 * lanes
         )
         return
-    frames = _ahead(lambda source: source(), sources, lanes, 2 * batch, bounded)
+    frames = _ahead(lambda source: source(), sources, lanes, 2 * batch)
     for shape, run in groupby(frames, lambda f: f.bgr.shape if isinstance(f, Frame) else None):
         while chunk := list(islice(run, batch)):
             try:
@@ -37,34 +39,22 @@ def encode_ahead(
 
 
 def _ahead(
-    work: Callable[[Source], T], sources: Iterable[Source], lanes: int, lead: int, bounded: bool
+    work: Callable[[Source], T], sources: Iterable[Source], lanes: int, lead: int
 ) -> Iterator[T | InputError]:
-    """If `bounded`, the caller's own work between results takes one of the lanes."""
-    cores = Semaphore(lanes + (not bounded))
-
     def attempt(source: Source) -> T | InputError:
         try:
-            with cores:
-                return work(source)
+            return work(source)
         except InputError as error:
             return error
 
-    def oldest() -> T | InputError:
-        cores.release()
-        try:
-            return pending.popleft().result()
-        finally:
-            cores.acquire()
-
+    if not lanes:
+        yield from map(attempt, sources)
+        return
     pending: deque[Future[T | InputError]] = deque()
-    with ThreadPoolExecutor(lanes) as pool, cores:
-        try:
-            for source in sources:
-                pending.append(pool.submit(attempt, source))
-                if len(pending) > lead:
-                    yield oldest()
-            while pending:
-                yield oldest()
-        finally:
-            for future in pending:
-                future.cancel()
+    with ThreadPoolExecutor(lanes) as pool:
+        for source in sources:
+            pending.append(pool.submit(attempt, source))
+            if len(pending) > lead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, PngImagePlugin
 from support import compressed, image, info
 
 from ocl_ros.camera.calibration import intrinsics_of, is_rectified
@@ -183,6 +183,13 @@ def test_a_video_over_the_limit_is_refused_on_opening(monkeypatch, tmp_path):
     monkeypatch.setattr("ocl_ros.camera.pictures.MAX_PIXELS", 3000)
     with pytest.raises(InputError, match="64x48 is over the limit"):
         open_recording(tmp_path / "a.avi", CameraConfig()).__enter__()
+
+
+def test_a_photo_with_megabytes_of_metadata_is_read(tmp_path):
+    metadata = PngImagePlugin.PngInfo()
+    metadata.add_text("history", "edit " * 10**6, zip=True)
+    Image.new("RGB", (1, 1), "red").save(tmp_path / "a.png", pnginfo=metadata)
+    assert read_photo(tmp_path / "a.png").tolist() == [[[0, 0, 255]]]
 
 
 def test_a_photo_is_turned_as_its_exif_says(tmp_path):

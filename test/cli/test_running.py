@@ -94,7 +94,8 @@ def test_a_cut_bag_is_called_partial_and_an_input_is_never_overwritten(tmp_path)
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_no_more_work_runs_at_once_than_there_are_threads(threads):
+def test_no_more_work_runs_at_once_than_there_are_threads(threads, monkeypatch):
+    monkeypatch.setattr("ocl_ros.perception.runtimes._available_cores", lambda: 8)
     busy, counts = set(), []
 
     def work(result):
