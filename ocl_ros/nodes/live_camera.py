@@ -48,6 +48,7 @@ class LiveCamera:
         self._deadline: float | None = None  # of a choice that is due
         self._pairing: Pairing | None = None
         self._obstacle = ""  # to the last choice
+        self._provisional = False  # whether it counted a topic whose publisher had only just gone
         # The time of day at the start, and steady from then on: a robot's clock is often set late.
         self._epoch = time.time_ns() - time.monotonic_ns()
         self._tf = [
@@ -96,6 +97,8 @@ class LiveCamera:
                 self._subscribe(topic)
         if not self._heard and self._config != CameraConfig():
             self._select()  # which fails, and so names what was asked for
+        if self._provisional:
+            self._deadline = self._deadline or time.monotonic()
         self._choose()
         self._flush()
 
@@ -153,6 +156,7 @@ class LiveCamera:
             if topic not in self._offered and arrival < recent:
                 del self._heard[topic]
                 self._drop(topic)
+        self._provisional = bool(self._heard.keys() - self._offered.keys())
         if (topics := self._select()) is None:
             return
         for topic in self._heard:

@@ -145,21 +145,22 @@ def test_every_form_of_pixels_and_depth_and_what_is_broken_or_missing(client, tm
         camera.stream(lambda: camera.shot()[1:3], lambda: camera.says("no CameraInfo topic at all"))
         assert camera.says("no TF from lens to map or world or odom")
 
-        colours = [*lossless_colours(RED), *lossy_colours(RED)]
+        colours, depths = [*lossless_colours(RED), *lossy_colours(RED)], depth_forms(MILLIMETRES)
         for compressed in (False, True):
             forms = [
-                [f for f in forms if ("format" in f) == compressed]
-                for forms in (colours, depth_forms(MILLIMETRES))
+                [f for f in forms if ("format" in f) == compressed] for forms in (colours, depths)
             ]
             for colour, depth in zip(forms[0], itertools.cycle(forms[1])):
                 slots = camera.result(lambda c=colour, d=depth: camera.shot(c, d))
                 assert np.allclose(slots.coarse_depth, 2, atol=0.002)
                 client.until(lambda s=slots: overlays and stamp_of(overlays[-1]) >= stamp_of(s))
                 assert np.abs(decode_colour(overlays[-1]) - RED.astype(int)).mean() < 8
-            if not compressed:  # the driver is restarted with its compressed topics alone
+            if not compressed:  # the driver comes back at once with compressed topics, then goes
+                camera.unplug()
+                camera.result(lambda: camera.shot(colours[-9], depths[-1]))
                 camera.unplug()
                 client.until(
-                    lambda: camera.says("images on /a/color/image, which has no publisher")
+                    lambda: camera.says("/a/color/image/compressed, which has no publisher")
                 )
                 assert camera.statuses[-1].level == DiagnosticStatus.STALE
 
