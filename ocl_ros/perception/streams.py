@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby, islice
 from typing import TypeVar
 
+from ocl_ros.perception.runtimes import spares_cores
 from ocl_ros.perception.stage import Encoded, Perception
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import Frame
@@ -21,6 +22,8 @@ def encode_ahead(
 ) -> Iterator[Encoded | InputError]:
     """One result a source, in order. Whole frames side by side beat one frame split over cores."""
     batch = perception.runtime.batch
+    if spares_cores(perception.config):  # the caller's own work takes one
+        lanes -= 1
     if batch == 1:
         yield from _ahead(
             lambda source: perception.encode([source()])[0], sources, lanes, 2 * lanes
@@ -44,6 +47,9 @@ def _ahead(
         except InputError as error:
             return error
 
+    if not lanes:
+        yield from map(attempt, sources)
+        return
     pending: deque[Future[T | InputError]] = deque()
     with ThreadPoolExecutor(lanes) as pool:
         for source in sources:
