@@ -28,7 +28,7 @@
     # Let the world model's expectations in. (live)
     priming: true
     # The most frames, as a share, that get a closer look. (0 to 1; live)
-    closer_looks: 0.15
+    closer_looks: 0.1
     # The most live frames a second. 0 sets no limit. (0 to 1000; live)
     max_rate: 0.0
 

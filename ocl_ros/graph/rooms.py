@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import networkx as nx
 import numpy as np
@@ -37,7 +38,11 @@ class Place:
     steps: set[int] = field(default_factory=set)  # to other places
     seen: set[int] = field(default_factory=set)  # things
     open_steps: list[int] = field(default_factory=list)  # those that no wall cuts
-    open_sights: list[int] = field(default_factory=list)
+    sights: dict[int, bool] = field(default_factory=dict)  # likewise, of things that join places
+
+    @property
+    def open_sights(self) -> list[int]:
+        return [key for key, clear in self.sights.items() if clear]
 
 
 class Rooms:
@@ -46,6 +51,7 @@ class Rooms:
         self._places: list[Place] = []
         self._here, self._first = 0, next(ids)
         self._walls = Walls(Plan.of(()))
+        self._beyond: dict[int, int] = {}  # by room: that of what was seen from it, and not entered
 
     def glimpse(self, slots: Slots, seconds: float) -> None:
         """Pools the picture's look at the place where the camera was last known to be."""
@@ -81,8 +87,8 @@ class Rooms:
         for place in places:
             looks.setdefault(place.room, []).append(place.look)
         room_of = dict.fromkeys((node.id for node in (*regions, *objects)), current)
-        if len(looks) > 1:
-            room_of |= self._of_things(spots) | self._of_regions(regions)
+        room_of |= self._of_things(spots) | self._of_regions(regions)
+        looks |= {key: [] for key in sorted({*room_of.values()} - {*looks})}
         pooled = {key: Look.pooled(own) for key, own in looks.items()}
         rooms = [
             Node(key, "room", UNKNOWN, 0.0, look=look.shares(), descriptor=look.direction())
@@ -125,22 +131,15 @@ class Rooms:
         clear = walls.distances(np.array([spots[key] for key in still], complex)) > _ON_WALL
         joining = {key for key, free in zip(still, clear, strict=True) if free}
         nearby = [self._places[n] for n in self._near(eye, _NEARBY)]
-        links = [
-            (p, p.open_steps, n, self._places[n].spot) for p in nearby for n in sorted(p.steps)
-        ]
-        links += [(p, p.open_sights, n, spots[n]) for p in nearby for n in sorted(p.seen & joining)]
         for place in nearby:
-            place.open_steps.clear()
-            place.open_sights.clear()
             place.seen &= spots.keys() | set(sorted(place.seen)[-50:])  # the newest may be on trial
-        starts, ends = (
-            np.array([(link[0].spot, link[3]) for link in links], complex).reshape(-1, 2).T
-        )
-        for (_, kept, key, _), blocked in zip(
-            links, walls.block(starts, ends).tolist(), strict=True
-        ):
-            if not blocked:
-                kept.append(key)
+            steps, sights = sorted(place.steps), sorted(place.seen & joining)
+            ends = np.array(
+                [self._places[n].spot for n in steps] + [spots[n] for n in sights], complex
+            )
+            free = (~walls.block(np.full(len(ends), place.spot), ends)).tolist()
+            place.open_steps = list(compress(steps, free))
+            place.sights = dict(zip(sights, free[len(steps) :], strict=True))
 
     def _regroup(self) -> None:
         """Each group keeps the id that most of its places had, unless an older group has taken it."""
@@ -160,7 +159,11 @@ class Rooms:
                 doorways += group
                 continue
             claims = Counter(place.room for place in places if place.room not in taken)
-            room = claims.most_common(1)[0][0] if claims else next(self._ids)
+            room = (
+                claims.most_common(1)[0][0]
+                if claims
+                else self._beyond.pop(places[0].room, 0) or next(self._ids)
+            )
             taken.add(room)
             for place in places:
                 place.room = room
@@ -169,14 +172,23 @@ class Rooms:
                 self._places[index].room = self._places[index - 1].room
 
     def _of_things(self, spots: dict[int, complex]) -> dict[int, int]:
-        """That of the nearest place that saw it, and not through a wall if that can be."""
-        claims: dict[int, tuple[bool, float, int]] = {}
+        """That of the nearest place that saw it. Those seen only through doorways have their own."""
+        claims: dict[int, tuple[int, float, int]] = {}
         for place in self._places:
-            direct = set(place.open_sights)
             for key in place.seen & spots.keys():
-                claim = key not in direct, abs(spots[key] - place.spot), place.room
+                rank = {True: 0, None: 1, False: 2}[place.sights.get(key)]
+                claim = rank, abs(spots[key] - place.spot), place.room
                 claims[key] = min(claims.get(key, claim), claim)
-        return {key: claim[2] for key, claim in claims.items()}
+        beyond = Counter(room for rank, _, room in claims.values() if rank == 2)
+        self._beyond = {
+            room: self._beyond.get(room) or next(self._ids)
+            for room in sorted(beyond)
+            if beyond[room] > _LEAST_THINGS
+        }
+        return {
+            key: self._beyond.get(room, room) if rank == 2 else room
+            for key, (rank, _, room) in claims.items()
+        }
 
     def _of_regions(self, regions: Sequence[Node]) -> dict[int, int]:
         """A wall's is that of the nearest place in front of it; the one floor's is the first room."""

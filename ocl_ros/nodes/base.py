@@ -16,7 +16,6 @@ from rclpy.clock import Clock, ClockType
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from rclpy.utilities import get_default_context
 
 from ocl_ros.nodes.losses import Losses
 from ocl_ros.nodes.parameter_names import check_names
@@ -58,11 +57,6 @@ class StageNode(LifecycleNode):
         service.callback = partial(self._change_state, service.callback)
         self.add_on_set_parameters_callback(self._check_parameters)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-
-    @property
-    def context(self) -> Any:
-        """ROS's. rclpy keeps it in `_context`, which here is also the natural name of a stage."""
-        return get_default_context()
 
     def acquire(self) -> None:
         """Builds the stage."""

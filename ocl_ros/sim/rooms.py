@@ -95,7 +95,9 @@ def _suite(rooms: list[Room]) -> Room:
             if all(math.dist(item.box.centre[:2], (door, 0)) > 1.5 for door in doors)
         ]
     half = lengths.sum() / 2, max(room.half[1] for room in rooms)
-    lamps = np.vstack([room.lamps[:1] + (x, 0, 0) for x, room in zip(middles, rooms, strict=True)])
+    lamps = np.vstack(
+        [np.add(room.lamps[0], (x, 0, 0)) for x, room in zip(middles, rooms, strict=True)]
+    )
     kind, parts = "+".join(room.kind for room in rooms), tuple(zip(middles, rooms, strict=True))
     return Room(kind, half, tuple(shell), tuple(items), lamps, rooms[0].light, parts)
 

@@ -55,7 +55,7 @@ class PerceptionConfig(Settings):
     min_score: float = setting(0.3, "The least score of a new slot.", within=(0, 1), live=True)
     priming: bool = setting(True, "Let the world model's expectations in.", live=True)
     closer_looks: float = setting(
-        0.15, "The most frames, as a share, that get a closer look.", within=(0, 1), live=True
+        0.1, "The most frames, as a share, that get a closer look.", within=(0, 1), live=True
     )
     max_rate: float = setting(
         0.0, "The most live frames a second. 0 sets no limit.", within=(0, 1000), live=True
