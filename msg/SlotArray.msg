@@ -15,6 +15,8 @@ bool fisheye
 string frame                     # of all 3D values, z up; empty if there are none
 bool fixed                       # frame stands still; otherwise it is the camera's, turned upright
 geometry_msgs/Pose camera_pose   # in frame, at the stamp
+bool has_correction
+geometry_msgs/Pose correction    # of odometry's frame in frame; it jumps at a loop closure
 Box floor
 Box[] walls                      # each one's x axis points into the room
 

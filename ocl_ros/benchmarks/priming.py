@@ -104,7 +104,7 @@ def judge(sight: Sight, truth: np.ndarray, film: Film) -> tuple[np.ndarray, int]
         slot.label != UNKNOWN
         and (film.judged is None or slot.label in film.judged)
         and known[slot.id] >= shared[VOID, slot.id]
-        for slot in slots
+        for slot in sight.slots.wholes
         if slot.id - 1 not in columns[paired]
     ]
     return right, int(np.sum(false))

@@ -75,7 +75,11 @@ class Fusion:
             # A guessed place is too poor to tell a second thing from one that is known already.
             novel = slot.measured or table[:, column].max(initial=0) < LIKELY
             placeable = (len(slot.points) and novel) or not slots.fixed
-            if column not in matches.values() and slot.origin == "image" and placeable:
+            if (
+                column not in matches.values()
+                and slot.origin in ("image", "detector")
+                and placeable
+            ):
                 thing = Thing(next(self._ids))
                 self.graph.add_node(thing.id, thing=thing)
                 self._see(thing, slot, None, slots, now)

@@ -74,6 +74,7 @@ class Lifter:
             frame=frame.world or level_frame(frame.camera),
             fixed=frame.pose is not None,
             pose=pose,
+            correction=frame.correction,
             floor=finder.floor,
             walls=find_walls(patches),
         )

@@ -27,7 +27,7 @@ class Primed:
     prediction: Prediction  # with its raw scores, and the masks and boxes of the seeded slots
     scores: np.ndarray  # (k, labels)
     seeded: np.ndarray  # (k,) grown from an expectation
-    absorbed: np.ndarray  # (k,) explained away, as a piece of another slot's thing
+    wholes: np.ndarray  # (k,) the slot that each is explained away as a piece of, or -1
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,9 @@ class Priming:
         raw = prediction.scores
         bias = np.tile(_ROOM_GAIN * self.room, (len(raw), 1))
         if not self.expected:
-            return Primed(prediction, _weighed(raw, bias), *np.zeros((2, len(raw)), bool))
+            return Primed(
+                prediction, _weighed(raw, bias), np.zeros(len(raw), bool), np.full(len(raw), -1)
+            )
         ids = ground(self.expected, self.boxes, self.frame, prediction.owners.shape[::-1])
         seeding, sure = (
             Seeding(prediction, ids, self.labels),
@@ -77,7 +79,7 @@ class Priming:
                     scores[cell], _weighed(np.array(evidence), _PLACE_GAIN * sure[row])
                 )
         seeding.absorb_pieces()
-        return Primed(seeding.prediction, scores, seeding.seeded, seeding.absorbed)
+        return Primed(seeding.prediction, scores, seeding.seeded, seeding.wholes)
 
 
 def _weighed(scores: np.ndarray, bias: np.ndarray) -> np.ndarray:

@@ -34,7 +34,8 @@ class Seeding:
         self._shared, self._areas = table[2:, 1:], table[2:].sum(1)  # by expectation, and by slot
         self._measured, self._unmeasured = table[1:, 1:].sum(0), table[0, 1:]
         self.holders = np.full(len(labels), -1)  # each expectation's slot
-        self.seeded, self.absorbed = np.zeros((2, len(self._raw)), bool)
+        self.seeded = np.zeros(len(self._raw), bool)
+        self.wholes = np.full(len(self._raw), -1)  # the slot that each is a piece of
 
     @property
     def prediction(self) -> Prediction:
@@ -98,8 +99,11 @@ class Seeding:
         inside = (self._shared.max(0) > _PIECE * self._measured) & (
             self._names == self._labels[row]
         )
-        self.absorbed = inside & (self.holders[row] >= 0) & (self._strengths < _DOUBTFUL)
-        self.absorbed[self.holders[self.holders >= 0]] = False
-        pieces = np.append(False, self.absorbed)[self._owners]
+        absorbed = inside & (self.holders[row] >= 0) & (self._strengths < _DOUBTFUL)
+        absorbed[self.holders[self.holders >= 0]] = False
+        self.wholes, pieces = (
+            np.where(absorbed, self.holders[row], -1),
+            np.append(False, absorbed)[self._owners],
+        )
         heirs = np.where(self._ids > 0, self.holders[np.maximum(self._ids - 1, 0)] + 1, 0)
         self._owners = np.where(pieces, heirs, self._owners).astype(np.uint8)

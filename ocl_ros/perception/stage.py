@@ -108,9 +108,15 @@ class Perception:
 
         size = (frame.bgr.shape[1], frame.bgr.shape[0])
         primed = priming.apply(prediction, self.config.min_score)
-        prediction = primed.prediction
-        slots, ids = self._select(primed, np.clip(prediction.boxes / patches, 0, 1), size)
-        owners, digest = ids[prediction.owners], zlib.crc32(encoded.small.data)
+        boxes = np.clip(primed.prediction.boxes / patches, 0, 1)
+        slots, ids = self._select(primed, boxes, size)
+        # The map gets the network's own masks, so that an expected shape cannot confirm itself.
+        seeded, shown = np.append(False, primed.seeded), primed.prediction.owners
+        owners = (ids * ~seeded)[prediction.owners]
+        owners, digest = (
+            np.where(owners, owners, (ids * seeded)[shown]),
+            zlib.crc32(encoded.small.data),
+        )
         found = Slots(
             stamp=frame.stamp,
             camera=frame.camera,
@@ -125,7 +131,7 @@ class Perception:
             closer_look=window,
         )
         self._digest = digest
-        return Sight(frame, self._lift(found, frame), owners, prediction.margins)
+        return Sight(frame, self._lift(found, frame), ids[shown], primed.prediction.margins)
 
     def _select(
         self, primed: Primed, boxes: np.ndarray, size: tuple[int, int]
@@ -133,14 +139,17 @@ class Perception:
         """The slots that hold something, best first, and a table from the network's ids to theirs."""
         prediction, least = primed.prediction, self.config.min_score
         raw = prediction.scores
-        raw_scores, scores = raw.max(1) * ~primed.absorbed, primed.scores.max(1) * ~primed.absorbed
+        raw_scores, scores = raw.max(1), primed.scores.max(1)
         tracks = self._tracker.match(
             boxes, prediction.latents, raw_scores * (raw_scores >= _TRACKED * least)
         )
-        kept = np.flatnonzero((np.maximum(raw_scores, scores) >= least) | (tracks > 0))
+        kept = np.flatnonzero(
+            (np.maximum(raw_scores, scores * (primed.wholes < 0)) >= least) | (tracks > 0)
+        )
         kept = kept[np.argsort(-scores[kept], kind="stable")]
         named = self._tracker.keep(tracks[kept], boxes[kept], prediction.latents[kept])
         slots, ids = list[Slot](), np.zeros(len(raw) + 1, np.uint8)
+        ids[kept + 1] = np.arange(len(kept)) + 1
         for index, track in zip(kept, named, strict=True):
             origin: Origin = (
                 "image"
@@ -149,7 +158,6 @@ class Perception:
                 if tracks[index] and not primed.seeded[index]
                 else "expectation"
             )
-            ids[index + 1] = len(slots) + 1
             slot = Slot(
                 id=len(slots) + 1,
                 track=int(track),
@@ -159,6 +167,7 @@ class Perception:
                 primed=self._distribution(primed.scores[index]),
                 latent=prediction.latents[index],
                 points=np.zeros((0, 3), np.float32),
+                piece_of=int(ids[primed.wholes[index] + 1]),
             )
             slots.append(slot)
         return tuple(slots), ids

@@ -10,8 +10,8 @@ import numpy as np
 from ocl_ros.values.geometry import Box, Intrinsics
 from ocl_ros.values.labels import Distribution, best
 
-# Why a slot passed the threshold: on the image alone, as a known track, or because it was expected.
-Origin = Literal["image", "track", "expectation"]
+# Why a slot is reported: the image alone, a known track, an expectation, or the user's own detector.
+Origin = Literal["image", "track", "expectation", "detector"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Slot:
     points: np.ndarray  # (n, 3) on its surface, in `Slots.frame`; none if it was not placed
     error: float = 0.0  # of the points, in metres
     measured: bool = False  # the points come from depth, not from the floor or from parallax
+    piece_of: int = 0  # the slot that the world model takes it for a part of, if any
 
     @property
     def label(self) -> str:
@@ -48,7 +49,7 @@ class Slots:
     model: str  # latents compare only within one model
     slots: tuple[Slot, ...]
     look: Distribution  # the kind of room that the picture alone suggests
-    owners: np.ndarray  # coarse (h, w) uint8: the slot id of each pixel
+    owners: np.ndarray  # coarse (h, w) uint8: the slot id of each pixel, before any priming
     depth: np.ndarray | None = None  # the size of `owners`: the nearest metres; 0 is unknown
     intrinsics: Intrinsics | None = None
     frame: str = ""  # of all 3D values, z up; empty if there are none
@@ -59,3 +60,9 @@ class Slots:
     repeated: bool = False  # the same picture as the frame before, and so no new evidence
     descriptor: np.ndarray = field(default_factory=lambda: np.zeros(0))  # of the whole picture
     closer_look: tuple[int, int, int, int] | None = None  # the pixels that got one
+    correction: np.ndarray | None = None  # the pose of odometry's frame in `frame`, if there is one
+
+    @property
+    def wholes(self) -> list[Slot]:
+        """The slots to show: the pieces are there only as evidence for the map."""
+        return [slot for slot in self.slots if not slot.piece_of]

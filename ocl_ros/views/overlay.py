@@ -18,13 +18,13 @@ def draw_overlay(bgr: np.ndarray, slots: Slots, slot_image: np.ndarray) -> np.nd
     size = fitted(*slots.size, _LONGEST)
     picture, ids = shrink(bgr, size), enlarge(slot_image, size).astype(np.uint8)
     palette = np.zeros((256, 1, 3), np.uint8)
-    for slot in slots.slots:
+    for slot in slots.wholes:
         palette[slot.id] = np.array(id_colour(slot.track)[::-1]) * 255
     paint = cv2.LUT(cv2.cvtColor(ids, cv2.COLOR_GRAY2BGR), palette)
     cv2.copyTo(cv2.addWeighted(picture, 0.6, paint, 0.4, 0), ids, picture)
     rim = cv2.morphologyEx(ids, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     cv2.copyTo(paint, cv2.min(rim, ids), picture)
-    for slot in reversed(slots.slots):
+    for slot in reversed(slots.wholes):
         text = f"{slot.label} {slot.score:.2f}" + "*" * (slot.origin == "expectation")
         (width, height), _ = cv2.getTextSize(text, _FONT, 0.42, 1)
         x, y = (round(side * size[0] / slots.size[0]) for side in slot.box[:2])

@@ -31,6 +31,8 @@ def slots_fields(slots: Slots) -> Fields:
         "frame": slots.frame,
         "fixed": slots.fixed,
         "camera_pose": common.pose_fields(slots.pose),
+        "has_correction": slots.correction is not None,
+        "correction": common.pose_fields(slots.correction),
         "floor": common.box_fields(slots.floor),
         "walls": [common.box_fields(wall) for wall in slots.walls],
         "coarse_width": slots.owners.shape[1],
@@ -52,6 +54,7 @@ def _slot_fields(slot: Slot) -> Fields:
         "points": slot.points,
         "error": slot.error,
         "measured": slot.measured,
+        "piece_of": slot.piece_of,
     }
 
 
@@ -76,6 +79,7 @@ def read_slots(message: Any) -> Slots:
         frame=message.frame,
         fixed=message.fixed,
         pose=common.read_pose(message.camera_pose) if message.frame else None,
+        correction=common.read_pose(message.correction) if message.has_correction else None,
         floor=common.read_box(message.floor),
         walls=tuple(filter(None, map(common.read_box, message.walls))),
         repeated=message.repeated,
@@ -96,4 +100,5 @@ def _read_slot(message: Any) -> Slot:
         points=np.asarray(message.points).reshape(-1, 3),
         error=message.error,
         measured=message.measured,
+        piece_of=message.piece_of,
     )

@@ -26,7 +26,7 @@ def _results(scores: Distribution, pose: Fields) -> list[Fields]:
 
 def detections_fields(slots: Slots) -> Fields:
     header, detections = header_fields(slots.stamp, slots.camera), []
-    for slot in slots.slots:
+    for slot in slots.wholes:
         x0, y0, x1, y1 = slot.box
         centre = {"position": vector_fields(((x0 + x1) / 2, (y0 + y1) / 2))}
         box = {"center": centre, "size_x": x1 - x0, "size_y": y1 - y0}
