@@ -11,12 +11,13 @@ from rosbags.typesys import Stores, get_typestore
 from ocl_ros.camera.topics import COMPRESSED, IMAGE, INFO, TF_TYPES
 from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.pipeline import Pipeline
+from ocl_ros.sim import notional
 from ocl_ros.sim.render import Renderer
-from ocl_ros.sim.tours import CAMERA
+from ocl_ros.sim.tours import CAMERA, look
 from ocl_ros.values.configs import PerceptionConfig
 from ocl_ros.values.frame import SECOND, Frame
 from ocl_ros.values.geometry import Box
-from ocl_ros.values.scene import Node
+from ocl_ros.values.scene import Node, SceneGraph
 from ocl_ros.values.weights import MASK_ZOOM, Prediction
 from ocl_ros.wire import sensors
 from ocl_ros.wire.building import bag_message
@@ -107,3 +108,18 @@ class Oracle:
         look = np.full(len(self.rooms), 1 / len(self.rooms))
         margins = np.full(items.shape, 3, np.float32)
         return Prediction(scores, boxes, owners, margins, latents, look, np.ones(1))
+
+
+def listed(*labels, **more):
+    """A scene of things with no places."""
+    return SceneGraph(tuple(Node(n, "object", label) for n, label in enumerate(labels, 1)), **more)
+
+
+def mapped(nodes, **more):
+    """A lasting map, seen from 3 m before the origin."""
+    observer = look(np.array([-3.0, 0, 1.4]), np.array([0, 0, 0.5]))
+    return SceneGraph(tuple(nodes), frame="map", fixed=True, observer=observer, **more)
+
+
+def placed(layout):
+    return notional.report(layout, notional.Noise(0, 0, 0), np.random.default_rng(0))

@@ -15,7 +15,7 @@ from ocl_ros.training.room_views import simulated_layouts
 from ocl_ros.values.configs import ContextConfig
 from ocl_ros.values.frame import SECOND
 from ocl_ros.values.labels import ROOMS
-from ocl_ros.values.scene import SceneGraph
+from ocl_ros.values.scene import Node, SceneGraph
 
 _PENALTY, _NOISE = 10.0, 0.25
 
@@ -53,7 +53,7 @@ def blend_times(count: int) -> tuple[float, float]:
 
 def update_time(objects: int) -> float:
     """In ms, on furnished rooms side by side that are all one room, with five labels to each object."""
-    rng, nodes = np.random.default_rng(0), []
+    rng, nodes = np.random.default_rng(0), list[Node]()
     for index, layout in enumerate(simulated_layouts(objects, rng, furnished=True)):
         for node in layout.nodes:
             if node.extent and len(nodes) < objects and node.label not in ("wall", "floor"):

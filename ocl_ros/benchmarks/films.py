@@ -32,8 +32,10 @@ class Film:
     judged: frozenset[str] | None = None  # the labels that the truth is complete for; None is all
 
 
-def simulated_films(*, rooms: int, seed: int, frames: int) -> Iterator[Film]:
-    for kind in SEATED_ROOMS:
+def simulated_films(
+    *, rooms: int, seed: int, frames: int, kinds: Sequence[str] = SEATED_ROOMS
+) -> Iterator[Film]:
+    for kind in kinds:
         for number in range(seed, seed + rooms):
             room = furnish(kind, number)
             shots = list(tour(room, frames=frames, seed=number))

@@ -55,7 +55,9 @@ def findings(confusions: Confusions) -> Iterator[tuple[str, bool, str]]:
     yield "A tenth of them is nearly as good", max(gaps) < _NEARLY, span(gaps)
     gaps = [err(n, f, ACT_R) - err(n, f, "kNN") for n in _NOISES for f in _FEATURES]
     yield "ACT-R and kNN err alike", max(map(abs, gaps)) < _NEARLY, span(gaps)
-    tables = {f: sum(_table(confusions, "low", f, 100, c) for c in _CLASSIFIERS) for f in _FEATURES}
+    tables = {
+        f: np.add(*(_table(confusions, "low", f, 100, c) for c in _CLASSIFIERS)) for f in _FEATURES
+    }
     for features, table in tables.items():
         worst = sorted(
             itertools.combinations(range(len(table)), 2), key=lambda p: -table[p] - table[p[::-1]]

@@ -68,7 +68,7 @@ class Tally:
             "median cm": 100 * float(np.median(self.metres or [np.nan])),
             "median degrees": float(np.median(self.degrees or [np.nan])),
             "rooms right, %": 100 * float(np.mean(self.rooms)),
-            "by layout alone, %": 100 * float(np.mean(self.layouts or [np.nan])),
+            "by layout alone, %": 100 * sum(self.layouts) / len(self.rooms),
         }
 
 

@@ -80,7 +80,7 @@ def priming(
 
     if (bag is None) != (inventory is None):
         raise InputError("--bag and --inventory go together")
-    config, rows = bench_config(model, preset=preset, device="auto"), {}
+    config, rows = bench_config(model, preset=preset, device="auto"), dict[str, dict[str, float]]()
     sources = {bag.name: iter([recorded_film(bag, inventory)])} if bag and inventory else {}
     sources["tours"] = simulated_films(rooms=rooms, seed=seed, frames=frames)
     for name, films in sources.items():

@@ -25,14 +25,20 @@ class Surroundings:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         own, near, _ = plan.within(_REACH, plan)
-        self._own, self._near = own[own != near], near[own != near]
+        # A chair is beside a long table, although the table's middle is far from it.
+        links = np.unique(
+            np.concatenate([own * len(plan) + near, near * len(plan) + own])[
+                np.tile(own != near, 2)
+            ]
+        )
+        self._own, self._near = np.divmod(links, max(len(plan), 1))
         self._bottoms = np.array([node.extent.bottom for node in plan.nodes if node.extent])
 
     def by_centrality(self) -> list[int]:
         """By Katz centrality: walks of up to three links, of which the longer count for less."""
         walks, total = np.ones(len(self.plan)), np.zeros(len(self.plan))
         for _ in range(3):
-            walks = 0.1 * np.bincount(self._own, walks[self._near], len(walks))
+            walks[:] = 0.1 * np.bincount(self._own, walks[self._near], len(walks))
             total += walks
         return [int(n) for n in np.argsort(-total, kind="stable")]
 

@@ -38,13 +38,13 @@ def expected_objects(scene: SceneGraph, gist: Gist) -> tuple[Expectation, ...]:
         return ()
     eye = scene.observer[:3, 3].tolist()
     known = [
-        Expectation(
-            node.id, node.label, min(1.5 * node.score, 1) * node.raw.get(node.label, 1), node.extent
-        )
-        for node in scene.of_kind("object")
-        if node.extent and node.label not in (*MOVING, UNKNOWN)
+        Expectation(n.id, n.label, min(1.5 * n.score, 1) * n.raw.get(n.label, 1), n.extent)
+        for n in scene.of_kind("object")
+        if n.extent
+        and math.dist(eye, n.extent.centre) < _RANGE
+        and n.label not in (*MOVING, UNKNOWN)
     ]
-    near = [
-        e for e in known + missing_seats(gist.seating) if math.dist(eye, e.extent.centre) < _RANGE
+    near = known + [
+        e for e in missing_seats(gist.seating) if math.dist(eye, e.extent.centre) < _RANGE
     ]
     return tuple(sorted(near, key=lambda expectation: expectation.score))

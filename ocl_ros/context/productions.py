@@ -161,4 +161,8 @@ def _chunk(kind: str, slots: Slots) -> Any:
 
 def _filled(slots: Any) -> Slots:
     texts = ((name, getattr(value, "values", None)) for name, value in slots)
-    return tuple((name, text.strip("'\"")) for name, text in texts if isinstance(text, str))
+    return tuple(
+        (name, text.strip("'\""))
+        for name, text in texts
+        if text not in (None, "None") and isinstance(text, str)
+    )

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import softmax
 
 from ocl_ros.context.declarative import Blend, base_levels, noisy, recall_probability
-from ocl_ros.context.gist import AREA, MEASURE, WORD, Gist
+from ocl_ros.context.explaining import evidence, most_active, remembered
+from ocl_ros.context.gist import Gist
 from ocl_ros.context.memory import Memory, way_of
 from ocl_ros.context.room_memory import RoomMemory
 from ocl_ros.context.taught import Visit
@@ -62,85 +63,44 @@ class Recogniser:
         """`votes` are the attended objects' for kinds of room. One picture is not `mapped`."""
         way = way_of(gist, pictured=bool(room.look))
         rooms = self.memory.rooms[way]
-        activations = rooms.activations(gist, rooms.match(gist)) + _rehearsal(
-            way, rooms, episodes, now
-        )
+        activations = rooms.activations(gist, rooms.match(gist))
+        activations += _rehearsal(way, rooms, episodes, now)
         if votes:
             activations += _EXEMPLAR_GAIN * np.log(np.mean(votes, axis=0) + 0.02)[rooms.kind_of]
         if room.look:
             # Things count for as much as has been seen of the room; one picture shows little.
-            trust = (
-                _LEAST_TRUST
-                + (1 - _LEAST_TRUST) * mapped * gist.measures.get("wall_enclosure", 0) / 10
-            )
-            activations = _tempered(activations, rooms, trust)
+            seen = mapped * gist.measures.get("wall_enclosure", 0) / 10
+            activations = _tempered(activations, rooms, _LEAST_TRUST + (1 - _LEAST_TRUST) * seen)
             activations += (_POOLED_LOOK if mapped else 1) * _from_look(room.look, gist, rooms)
         activations = noisy(activations, self.noise, self.rng)
-        chunk = int(activations.argmax())
-        leads = [visit.advantage(gist, room, rooms, chunk) for visit in self.visits]
-        chances = softmax(
-            np.append(activations, np.logaddexp.reduce(activations) + np.array(leads))
+        return Recognition(
+            self._blend(activations, room, gist, rooms), way, int(activations.argmax())
         )
 
-        kinds = dict(
-            zip(
-                rooms.kinds,
-                Blend(chances[: len(activations)])
-                .symbols(rooms.kind_of, len(rooms.kinds))
-                .tolist(),
-                strict=True,
-            )
-        )
+    def _blend(
+        self, activations: np.ndarray, room: Node, gist: Gist, rooms: RoomMemory
+    ) -> SceneClass:
+        """The shipped rooms share what the taught ones leave, unless they fall below the threshold."""
+        chunk, shipped = int(activations.argmax()), Blend(softmax(activations))
+        leads = [visit.advantage(gist, room, rooms, chunk) for visit in self.visits]
+        left, *taught = softmax([0.0, *leads]).tolist()
         familiarity = rooms.familiarity(gist, int(rooms.kind_of[chunk]))
         recall = recall_probability(familiarity, rooms.threshold, _THRESHOLD_NOISE)
         recall *= 1 - room.look.get(UNKNOWN, 0) ** 2
-        unknown = (1 - recall) * sum(kinds.values())
-        kinds = {kind: recall * share for kind, share in kinds.items()} | {UNKNOWN: unknown}
-        for visit, chance in zip(self.visits, chances[len(activations) :].tolist(), strict=True):
-            kinds[visit.kind] = kinds.get(visit.kind, 0) + chance
-        kinds = {kind: min(share, 1.0) for kind, share in kinds.items()}
+        shares = left * recall * shipped.symbols(rooms.kind_of, len(rooms.kinds))
+        kinds = dict(zip(rooms.kinds, shares.tolist(), strict=True)) | {
+            UNKNOWN: left * (1 - recall)
+        }
+        for visit, chance in zip(self.visits, taught, strict=True):
+            kinds[visit.kind] = min(kinds.get(visit.kind, 0) + chance, 1.0)
+
         label = best(kinds)[0]
-        named = SceneClass(
-            kinds, self._evidence(label, room, gist, rooms), self._remembered(label, chances, rooms)
+        says = [(p, v.kind, v.name) for p, v in zip(taught, self.visits, strict=True)]
+        learned = sum(p for p, kind, _ in says if kind == label) > kinds[label] / 2
+        says += most_active(rooms, left * shipped.chances, label)
+        return SceneClass(
+            kinds, evidence(label, room, gist, rooms, taught=learned), remembered(label, says)
         )
-        return Recognition(named, way, chunk)
-
-    def _remembered(self, label: str, chances: np.ndarray, rooms: RoomMemory) -> tuple[str, ...]:
-        """The rooms that had most say for the answer; for `unknown`, those that came nearest."""
-        kinds = np.append(np.array(rooms.kinds)[rooms.kind_of], [v.kind for v in self.visits])
-        names, own = (
-            (*rooms.names, *(v.name for v in self.visits)),
-            chances * (label in (UNKNOWN,) or kinds == label),
-        )
-        top = sorted(
-            np.argpartition(-own, min(8, len(own) - 1))[:8].tolist(), key=lambda n: (-own[n], n)
-        )
-        return tuple(
-            dict.fromkeys(f"{kinds[n]}: {names[n]}" for n in top if own[n] > 0.01 * own.max())
-        )[:3]
-
-    def _evidence(self, label: str, room: Node, gist: Gist, rooms: RoomMemory) -> tuple[str, ...]:
-        """The things and measures that spread most activation to the answer, above other kinds."""
-        counts = {name: count for name, count in gist.counts.items() if count >= 0.3}
-        if label not in rooms.kinds or label in (visit.kind for visit in self.visits):
-            rarest = sorted(counts, key=lambda name: np.sum(rooms.presence.get(name, 0)))
-            return tuple(_counted(name, counts) for name in rarest[:4])
-        present = np.unique(rooms.kind_of)
-        leads = rooms.strengths[:, rooms.kinds.index(label)] - rooms.strengths[:, present].mean(1)
-        says = dict(zip(rooms.sources, (rooms.source_levels(gist) * leads).tolist(), strict=True))
-        things = {n: sum(says.get(s, 0) for s in (n, AREA + n, WORD + n)) for n in counts}
-        measures = {n: says.get(MEASURE + n, 0) for n in gist.measures}
-        evidence = [_counted(name, counts) for name in _leading(things, 4)]
-        evidence += [f"{name} {gist.measures[name]:.1f}" for name in _leading(measures, 2)]
-        return (*evidence, *[f"looks like {label}"] * (best(room.look)[0] == label))
-
-
-def _counted(name: str, counts: dict[str, float]) -> str:
-    return f"{name} x{max(round(counts[name]), 1)}"
-
-
-def _leading(says: dict[str, float], most: int) -> list[str]:
-    return [name for name in sorted(says, key=lambda name: -says[name])[:most] if says[name] > 0.02]
 
 
 def _rehearsal(way: str, rooms: RoomMemory, episodes: Sequence[Episode], now: float) -> np.ndarray:

@@ -27,6 +27,7 @@ from ocl_ros.values.seating import Seating
 from ocl_ros.values.world_model import Expectation, WorldModel
 
 _TELLING_LOOK = 0.5  # with no object in the room, a look must be this sure of it
+_MOST_IN_GIST = 400  # objects and regions; a larger hall is judged by a part
 _GOAL_ODDS = 9.0  # by how much the goal's label is more expected
 
 
@@ -46,6 +47,7 @@ class Context:
         )
         self._productions, self._taught = Productions(self._own), TaughtRooms()
         self._goal = ""
+        self._scene = SceneGraph()
         self._begin(0)
 
     def __call__(self, scene: SceneGraph) -> Understanding:
@@ -54,7 +56,7 @@ class Context:
             self._begin(scene.epoch)
         self._scene, now = scene, self._clock.advance(scene.stamp)
         (here, members), *others = scene.rooms()
-        gist = Gist.of(members)
+        gist = Gist.of(_nearest(members, scene.observer))
         expected = expected_objects(scene, gist)
         thought, decision, scene_class = self._deliberate(here, members, gist, expected)
         if thought.recognition and scene_class.label != UNKNOWN:
@@ -65,7 +67,7 @@ class Context:
         for room, contents in [
             o for o in others if self._named.get(o[0].id, (-1,))[0] != len(o[1])
         ][:1]:
-            self._deliberate(room, contents, Gist.of(contents), ())
+            self._deliberate(room, contents, Gist.of(_nearest(contents, None)), ())
         elsewhere = {r.id: self._named[r.id][1] for r, _ in others if r.id in self._named}
 
         look_at = thought.place if "look" in decision.task else None
@@ -81,7 +83,8 @@ class Context:
             look_at=look_at,
         )
         objects = scene.of_kind("object")
-        seating = Seating.of(objects) if others else gist.seating
+        whole = not others and len(members) <= _MOST_IN_GIST
+        seating = gist.seating if whole else Seating.of(objects)
         relations = *spatial_relations(objects), *social_relations(seating)
         return Understanding(
             relations, replace(scene_class, room=here.id, elsewhere=elsewhere), world
@@ -92,7 +95,7 @@ class Context:
         self._begin(scene.epoch)
         room, members = scene.rooms()[0]
         return self._deliberate(
-            replace(room, look={}, descriptor=()), members, Gist.of(members), ()
+            replace(room, look={}, descriptor=()), members, Gist.of(_nearest(members, None)), ()
         )[2]
 
     def set_goal(self, text: str) -> str:
@@ -107,7 +110,9 @@ class Context:
         return path
 
     def _begin(self, epoch: int) -> None:
-        self._scene, self._clock, self._gaze = SceneGraph(epoch=epoch), DataClock(), Gaze()
+        self._scene = SceneGraph(epoch=epoch)
+        self._clock: DataClock = DataClock()
+        self._gaze: Gaze = Gaze()
         self._episodes: dict[int, Episode] = {}  # by room
         self._named: dict[
             int, tuple[int, Distribution]
@@ -134,13 +139,9 @@ class Context:
             gaze=self._gaze,
             now=now,
         )
-        looks_like, sureness = best(room.look)
-        blank = max(gist.counts.values(), default=0) < 0.3 and (
-            looks_like == UNKNOWN or sureness < _TELLING_LOOK
-        )
         task = (
             ("step", "start"),
-            ("percept", "blank" if blank else "scene"),
+            ("percept", "blank" if _is_blank(room, members, gist) else "scene"),
             ("find", self._goal or "nothing"),
         )
         decision = self._productions.decide(task, thought.answer)
@@ -162,3 +163,21 @@ class Context:
         if scene_class.label == UNKNOWN and not wanted:
             return {}
         return expected_labels(self._memory.rooms[PERCEIVED], scene_class.rooms, wanted)
+
+
+def _is_blank(room: Node, members: Sequence[Node], gist: Gist) -> bool:
+    """Nothing has a name, and the look does not make up for that."""
+    looks_like, sureness = best(room.look)
+    telling = sureness >= _TELLING_LOOK or any(node.kind == "object" for node in members)
+    return max(gist.counts.values(), default=0) < 0.3 and (looks_like == UNKNOWN or not telling)
+
+
+def _nearest(members: Sequence[Node], observer: np.ndarray | None) -> Sequence[Node]:
+    """Those round the observer, or else round the first of them."""
+    if len(members) <= _MOST_IN_GIST:
+        return members
+    places = np.array([node.extent.centre if node.extent else (1e9,) * 3 for node in members])
+    distances = np.linalg.norm(
+        places - (places[0] if observer is None else observer[:3, 3]), axis=1
+    )
+    return [members[n] for n in np.sort(np.argsort(distances, kind="stable")[:_MOST_IN_GIST])]

@@ -50,7 +50,7 @@ class Visit:
         look = 0.0
         if len(self.descriptor) == len(room.descriptor) > 0:
             look = float(
-                np.clip((self.descriptor @ room.descriptor - _SAME_LOOK[0]) / _SAME_LOOK[1], -3, 1)
+                np.clip((self.descriptor @ room.descriptor - _SAME_LOOK[0]) / _SAME_LOOK[1], -5, 1)
             )
         return float(_BONUS + match + _THINGS_GAIN * things + _LOOK_GAIN * look)
 

@@ -85,6 +85,6 @@ class Priming:
 def _weighed(scores: np.ndarray, bias: np.ndarray) -> np.ndarray:
     """Expectation counts where perception is unsure: not for a clear sight, nor for none."""
     if not bias.any():
-        return scores
+        return scores.copy()
     doubt = 2 * np.sqrt(scores * (1 - scores))
     return np.asarray(expit(logit(scores) + doubt * bias))

@@ -11,6 +11,7 @@ import numpy as np
 
 from ocl_ros.perception import masks
 from ocl_ros.perception.closer import CloserLooks, look_closer
+from ocl_ros.perception.detected import adopt, usable
 from ocl_ros.perception.lifting import LONGEST, Lifter
 from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.perception.priming import Primed, Priming
@@ -98,18 +99,22 @@ class Perception:
         world = world if self.config.priming else None
         priming = Priming.of(world, frame, self._files.card.labels)
         self._tracker.follow(encoded.small)
-        hints = np.vstack([priming.boxes[: HINTS // 2], self._tracker.boxes, np.zeros((HINTS, 4))])
+        detections, theirs = usable(frame, self.config.min_score)
+        hints = np.vstack(
+            [theirs, priming.boxes[: HINTS // 2], self._tracker.boxes, np.zeros((HINTS, 4))]
+        )
         prediction = self.runtime.predict(
             encoded.features, (hints[:HINTS] * patches).astype(np.float32)
         )
         window = self._closer.window(world, frame, self.config.closer_looks)
         if window:
             prediction = look_closer(self.runtime, frame, window, prediction, self.config.min_score)
+        prediction, given = adopt(prediction, detections, theirs)
 
         size = (frame.bgr.shape[1], frame.bgr.shape[0])
         primed = priming.apply(prediction, self.config.min_score)
         boxes = np.clip(primed.prediction.boxes / patches, 0, 1)
-        slots, ids = self._select(primed, boxes, size)
+        slots, ids = self._select(primed, given, boxes, size)
         # The map gets the network's own masks, so that an expected shape cannot confirm itself.
         seeded, shown = np.append(False, primed.seeded), primed.prediction.owners
         owners = (ids * ~seeded)[prediction.owners]
@@ -134,7 +139,11 @@ class Perception:
         return Sight(frame, self._lift(found, frame), ids[shown], primed.prediction.margins)
 
     def _select(
-        self, primed: Primed, boxes: np.ndarray, size: tuple[int, int]
+        self,
+        primed: Primed,
+        given: dict[int, Distribution],
+        boxes: np.ndarray,
+        size: tuple[int, int],
     ) -> tuple[tuple[Slot, ...], np.ndarray]:
         """The slots that hold something, best first, and a table from the network's ids to theirs."""
         prediction, least = primed.prediction, self.config.min_score
@@ -150,21 +159,19 @@ class Perception:
         named = self._tracker.keep(tracks[kept], boxes[kept], prediction.latents[kept])
         slots, ids = list[Slot](), np.zeros(len(raw) + 1, np.uint8)
         ids[kept + 1] = np.arange(len(kept)) + 1
-        for index, track in zip(kept, named, strict=True):
-            origin: Origin = (
-                "image"
-                if raw_scores[index] >= least
-                else "track"
-                if tracks[index] and not primed.seeded[index]
-                else "expectation"
-            )
+        for index, track in zip(kept.tolist(), named, strict=True):
+            origin: Origin = "image"
+            if index in given:
+                origin = "detector"
+            elif raw_scores[index] < least:
+                origin = "track" if tracks[index] and not primed.seeded[index] else "expectation"
             slot = Slot(
                 id=len(slots) + 1,
                 track=int(track),
                 origin=origin,
                 box=tuple((boxes[index] * (size * 2)).tolist()),
-                raw=self._distribution(raw[index]),
-                primed=self._distribution(primed.scores[index]),
+                raw=given.get(index) or self._distribution(raw[index]),
+                primed=given.get(index) or self._distribution(primed.scores[index]),
                 latent=prediction.latents[index],
                 points=np.zeros((0, 3), np.float32),
                 piece_of=int(ids[primed.wholes[index] + 1]),

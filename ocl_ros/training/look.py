@@ -26,7 +26,7 @@ _CAUTION = 3000.0
 
 def train_look(sets: dict[Path, float], out: Path, *, start: Path, work: Path) -> None:
     """A view has as much say as its set has views. A set with several is also seen uncropped."""
-    head, examples = Head.load(start), []
+    head, examples = Head.load(start), list[tuple[np.ndarray, int, float]]()
     for path, count in sets.items():
         examples += _examples(cache_views({path: count}, work / "views").train, count)
         if count >= 2:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -18,13 +18,13 @@ from ocl_ros.training.activation import Examples, learn_strengths, learn_weights
 from ocl_ros.training.room_views import OTHER, Layout
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.labels import OBJECTS, ROOMS, SEATED_ROOMS
+from ocl_ros.values.plan import Plan
 from ocl_ros.values.scene import Node
 
 _MATCHED_DETAILS = 60  # the commonest words and areas; the others only spread activation
 _EXEMPLARS = 1000  # of a label, at most
 _THRESHOLD = -2.8  # of familiarity; about one room in 200 of a known kind falls below it
 _MEASURE_SCALE = 0.3  # measures are many and alike, so their strengths are held closer to 0
-_SPREAD_GAIN = 0.6
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,9 @@ def build_memory(layouts: Sequence[Layout]) -> Memory:
     # With little but chairs and tables to go by, it is the layout's match that tells.
     rooms = {
         INVENTORY: remember(list(_inventories(real, rng)), kinds, match_gain=0.65),
-        PERCEIVED: remember(list(_glances(real, furnished, rng)), kinds, match_gain=0.7),
+        PERCEIVED: remember(
+            list(_glances(real, furnished, rng)), kinds, match_gain=0.5, spread_gain=0.9
+        ),
         SEATING: remember(list(_seatings(real, rng)), kinds, match_gain=1.0),
     }
     return Memory(rooms, _exemplars([*real, *furnished[:100]], kinds, rng))
@@ -73,12 +75,10 @@ def _inventories(real: Sequence[Layout], rng: views.Rng) -> Iterator[View]:
 
 
 def _glances(real: Sequence[Layout], furnished: Sequence[Layout], rng: views.Rng) -> Iterator[View]:
-    for layouts, count in ((real, 8), (furnished, 4)):
+    for layouts, count in ((real, 12), (furnished, 6)):
         for layout in layouts:
             for index in range(count):
-                yield _view(
-                    layout, views.glance(layout.nodes, rng), 1 / 8, kept=index < count // 2 - 1
-                )
+                yield _view(layout, views.glance(layout.nodes, rng), 1 / 5, kept=index < count // 3)
 
 
 def _seatings(real: Sequence[Layout], rng: views.Rng) -> Iterator[View]:
@@ -92,7 +92,9 @@ def _seatings(real: Sequence[Layout], rng: views.Rng) -> Iterator[View]:
         yield _view(layout, layout.nodes, 0.2, kept=True)
 
 
-def remember(seen: Sequence[View], kinds: tuple[str, ...], *, match_gain: float) -> RoomMemory:
+def remember(
+    seen: Sequence[View], kinds: tuple[str, ...], *, match_gain: float, spread_gain: float = 0.6
+) -> RoomMemory:
     """Partial matching and spreading activation are learned apart, and each then counts in part.
 
     Learned together, the strengths alone fit the few rooms there are, and the weights learn nothing.
@@ -104,7 +106,7 @@ def remember(seen: Sequence[View], kinds: tuple[str, ...], *, match_gain: float)
     measured = np.char.startswith(sources, MEASURE)
     medians = np.ma.median(np.ma.masked_invalid(table), axis=0).filled(0) * measured
     columns = [sources.index(slot) for slot in slots]
-    values = np.where(np.isnan(table), medians, table)[np.ix_(kept, columns)]
+    values = np.where(np.isnan(table), medians, table)[kept][:, columns]
     weights = learn_weights(
         Examples(table[:, columns], kind_of, spaces),
         Examples(values, kind_of[kept], spaces[kept]),
@@ -121,13 +123,13 @@ def remember(seen: Sequence[View], kinds: tuple[str, ...], *, match_gain: float)
     crowding = np.log(np.bincount(kind_of[kept])[kind_of[kept]])
     return RoomMemory(
         kinds,
-        tuple(seen[index].layout.name for index in kept),
+        tuple(seen[index].layout.name for index in kept.tolist()),
         Chunks(slots, np.ascontiguousarray(values.T), match_gain * weights),
         kind_of[kept],
-        (_SPREAD_GAIN * bases[kind_of[kept]] - 0.4 * crowding).astype(np.float32),
+        (spread_gain * bases[kind_of[kept]] - 0.4 * crowding).astype(np.float32),
         sources,
         centres,
-        _SPREAD_GAIN * strengths * scales[:, None],
+        spread_gain * strengths * scales[:, None],
         _THRESHOLD,
     )
 
@@ -157,25 +159,16 @@ def _table(seen: Sequence[View], slots: tuple[str, ...]) -> np.ndarray:
 def _exemplars(
     layouts: Sequence[Layout], kinds: tuple[str, ...], rng: views.Rng
 ) -> dict[str, Exemplars]:
-    found: dict[str, list[tuple[np.ndarray, int, int]]] = defaultdict(list)
-    spaces = np.unique([layout.space for layout in layouts], return_inverse=True)[1]
-    for layout, space in zip(layouts, spaces, strict=True):
-        around = Surroundings(Gist.of([n for n in layout.nodes if n.label in OBJECTS]).plan)
+    """Every label has the same weights: those under which an object best tells its room."""
+    rows = []
+    for layout in layouts:
+        around = Surroundings(Plan.of(node for node in layout.nodes if node.label in OBJECTS))
         for index, node in enumerate(around.plan.nodes):
-            found[node.label].append((around.chunk(index), kinds.index(layout.kind), space))
-    chosen = {
-        label: Examples(*(np.array(column)[order] for column in zip(*rows, strict=True)))
-        for label, rows in sorted(found.items())
-        for order in [rng.permutation(len(rows))[:_EXEMPLARS]]
-    }
-    pooled = Examples(
-        *(
-            np.concatenate([getattr(e, f) for e in chosen.values()])
-            for f in ("values", "kinds", "spaces")
-        )
-    )
-    weights = learn_weights(pooled, pooled, caution=3e-3)
-    return {
-        label: Exemplars(Chunks(SLOTS, np.ascontiguousarray(each.values.T), weights), each.kinds)
-        for label, each in chosen.items()
-    }
+            rows.append((node.label, around.chunk(index), kinds.index(layout.kind), layout.space))
+    labels, values, kind_of, spaces = map(np.array, zip(*rows, strict=True))
+    examples = Examples(values, kind_of, np.unique(spaces, return_inverse=True)[1])
+    weights, exemplars = learn_weights(examples, examples, caution=3e-3), {}
+    for label in np.unique(labels).tolist():
+        kept = rng.permutation(np.flatnonzero(labels == label))[:_EXEMPLARS]
+        exemplars[label] = Exemplars(Chunks(SLOTS, values[kept].T.copy(), weights), kind_of[kept])
+    return exemplars

@@ -89,7 +89,7 @@ def _furnishings(nodes: list[Node], rng: Rng) -> list[Node]:
         (spots.max(0) + spots.min(0)) / 2,
         np.ptp(spots, axis=0) / 2 + rng.uniform(0.8, 2.3),
     )
-    boxes = [("floor", Box((*middle, 0), (*2 * half, 0.04)))]
+    boxes = [("floor", Box((middle[0], middle[1], 0), (2 * half[0], 2 * half[1], 0.04)))]
     for side in range(4):
         yaw, outward = side * math.pi / 2, np.array([(1, 0), (0, 1), (-1, 0), (0, -1)][side])
         x, y = middle + half * outward
@@ -145,6 +145,12 @@ def glance(nodes: Sequence[Node], rng: Rng) -> list[Node]:
             mistaken = node.label in TABLES and rng.random() < 0.15
             label = str(rng.choice(sorted(TABLES))) if mistaken else node.label
             seen.append(replace(node, label=label, alias=""))
-    seen += [Node(0, "object", str(label)) for label in rng.choice(OBJECTS, rng.poisson(1.5))]
-    # One glance in six is a camera's with no depth.
-    return [replace(node, extent=None) for node in seen] if rng.random() < 1 / 6 else seen
+    for model in rng.permutation(len(seen))[: rng.poisson(0.06 * len(seen))]:  # ghosts are faint
+        label, score = str(rng.choice(OBJECTS)), rng.uniform(0.15, 0.4)
+        seen.append(replace(seen[model], label=label, score=score, heading=None))
+    # A camera with no depth or poses places nothing, and reports only what is in view.
+    if rng.random() < 0.3:
+        return [
+            replace(seen[n], extent=None) for n in rng.permutation(len(seen))[: rng.integers(2, 25)]
+        ]
+    return seen

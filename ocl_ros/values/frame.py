@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,14 @@ import numpy as np
 from ocl_ros.values.geometry import Intrinsics
 
 SECOND = 1_000_000_000  # stamps are whole nanoseconds
+
+
+@dataclass(frozen=True)
+class Detection:
+    """What the user's own detector found."""
+
+    box: tuple[float, float, float, float]  # x0, y0, x1, y1 in pixels
+    scores: Mapping[str, float]  # by label, which need not be one of ours
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,7 @@ class Frame:
     world: str = ""  # the fixed frame's id, if there is a pose
     pose: np.ndarray | None = None  # of the camera in `world`
     correction: np.ndarray | None = None  # the odometry frame's pose in `world`, if one is between
+    detections: tuple[Detection, ...] = ()
 
 
 class DataClock:

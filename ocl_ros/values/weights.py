@@ -29,7 +29,7 @@ def read_metadata(path: Path, kind: str) -> dict[str, str]:
         raise ModelError(f"{path} is not a readable safetensors file: {error}") from error
     if metadata.get("kind") != kind:
         raise ModelError(f"{path} is not an ocl_ros {kind} file")
-    if metadata.get("version") not in map(str, range(1, VERSIONS[kind] + 1)):
+    if metadata.get("version") not in [str(n + 1) for n in range(VERSIONS[kind])]:
         raise ModelError(f"{path} has format version {metadata.get('version')}; upgrade ocl_ros")
     return metadata
 

@@ -15,9 +15,9 @@ from rosbags.interfaces import (
 )
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
+from ocl_ros.camera.definitions import message_types
 from ocl_ros.camera.topics import is_static
 from ocl_ros.wire.building import Fields, bag_message
-from ocl_ros.wire.definitions import message_types
 
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(

@@ -10,7 +10,8 @@ from ocl_ros.context.stage import Context
 from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.training import augment
 from ocl_ros.training.labelling import additions, encode_mask
-from ocl_ros.training.memory import train_memory
+from ocl_ros.training.memory import build_memory
+from ocl_ros.training.room_views import read_layouts
 from ocl_ros.training.teachers import Detections
 from ocl_ros.training.trainer import Schedule, train
 from ocl_ros.values.configs import ContextConfig
@@ -95,6 +96,6 @@ def test_a_memory_is_built_from_layouts_and_then_recalled(tmp_path):
             print(
                 json.dumps({"scan": f"s{number}_0", "room": room, "scene": scene(label)}), file=file
             )
-    train_memory(tmp_path / "layouts.gz", tmp_path / "memory.safetensors", steps=3)
+    build_memory(read_layouts(tmp_path / "layouts.gz")).save(tmp_path / "memory.safetensors")
     context = Context(ContextConfig(memory=str(tmp_path / "memory.safetensors")))
     assert context(parse_scene(scene("refrigerator"))).scene_class.label == "corridor"

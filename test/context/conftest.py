@@ -1,0 +1,16 @@
+import pytest
+
+from ocl_ros.context.memory import SHIPPED_MEMORY, Memory
+from ocl_ros.context.stage import Context
+from ocl_ros.values.configs import ContextConfig
+
+
+@pytest.fixture(scope="session")
+def memory():
+    return Memory.load(SHIPPED_MEMORY)
+
+
+@pytest.fixture
+def context(memory, tmp_path, monkeypatch):
+    monkeypatch.setenv("OCL_HOME", str(tmp_path))
+    return Context(ContextConfig(), memory)
