@@ -19,6 +19,7 @@ from ocl_ros.values.scene import Node, SceneGraph
 from ocl_ros.values.world_model import Expectation
 
 _SPAN = 4  # objects attended to in one update
+_GOAL_SOURCE = 0.3  # its activation, W; at 1 a rare association would count as much as a usual one
 _SURE = 0.7
 _DOUBTFUL = 0.75  # an expected object's score
 
@@ -71,7 +72,7 @@ class Deliberation:
 
     def _recall(self, index: int, goal: str) -> Recollection | None:
         exemplars = self._memory.exemplars[self._gist.plan.nodes[index].label]
-        sources = {goal: 1.0} if goal else {}
+        sources = {goal: _GOAL_SOURCE} if goal else {}
         return exemplars.recall(self._surroundings.chunk(index), sources, len(self._memory.kinds))
 
     def _attend(self) -> Answer:

@@ -14,7 +14,7 @@ from ocl_ros.values.plan import Plan
 SHAPE = ("length", "width", "height", "elevation")  # in decimetres
 SLOTS = (*SHAPE, *OBJECTS)
 _REACH = 0.7  # metres from an object's edge to a neighbour's middle
-_THRESHOLD = -8.0
+_THRESHOLD = -10.0  # about one object in 25 is like none that is remembered
 _STRENGTH = 8.0  # ACT-R's maximum associative strength
 _COLUMNS = {label: index for index, label in enumerate(OBJECTS)}
 
@@ -72,11 +72,12 @@ class Exemplars:
 
     def recall(self, cue: np.ndarray, goal: Distribution, kinds: int) -> Recollection | None:
         """The goal brings to mind the places where such a thing has been, but has no say on the room."""
-        match = self.chunks.match(cue)
-        plain = Blend.of(match, threshold=_THRESHOLD)
-        if plain is None:
+        plain = Blend.of(self.chunks.match(cue), threshold=_THRESHOLD)
+        # A neighbour that has not been seen may yet be there, so its absence is no mismatch here.
+        hopeful = self.chunks.match(np.where(cue > 0, cue, np.nan))
+        primed = Blend.of(hopeful + self.chunks.spread(goal, _STRENGTH) if goal else hopeful)
+        if plain is None or primed is None:
             return None
-        primed = Blend.of(match + self.chunks.spread(goal, _STRENGTH)) if goal else None
-        short = ((primed or plain).numbers(self.chunks.values) - cue)[len(SHAPE) :]
+        short = (primed.numbers(self.chunks.values) - cue)[len(SHAPE) :]
         lacking = {OBJECTS[n]: float(short[n]) for n in np.flatnonzero(short > 0.05)}
         return Recollection(plain.symbols(self.kind_of, kinds), lacking)

@@ -21,7 +21,7 @@ _LEAST_TRUST = 0.15
 _POOLED_LOOK = (
     2.0  # the source activation of a mean of many pictures' looks, which is a cautious one
 )
-_EXEMPLAR_GAIN = 0.4
+_EXEMPLAR_GAIN = 0.2
 _LAID_OUT = 6  # seats in the map
 _LONG_AGO = 86_400.0  # seconds: the age of each shipped chunk's first reference
 _THRESHOLD_NOISE = 0.12

@@ -48,11 +48,11 @@ def build_memory(layouts: Sequence[Layout]) -> Memory:
     furnished = list(views.simulated_layouts(600, rng, furnished=True))
     # With little but chairs and tables to go by, it is the layout's match that tells.
     rooms = {
-        INVENTORY: remember(list(_inventories(real, rng)), kinds, match_gain=0.65),
+        INVENTORY: remember(list(_inventories(real, rng)), kinds, match_gain=0.55, spread_gain=0.7),
         PERCEIVED: remember(
             list(_glances(real, furnished, rng)), kinds, match_gain=0.5, spread_gain=0.9
         ),
-        SEATING: remember(list(_seatings(real, rng)), kinds, match_gain=1.0),
+        SEATING: remember(list(_seatings(real, rng)), kinds, match_gain=1.0, spread_gain=0.8),
     }
     return Memory(rooms, _exemplars([*real, *furnished[:100]], kinds, rng))
 
@@ -93,7 +93,7 @@ def _seatings(real: Sequence[Layout], rng: views.Rng) -> Iterator[View]:
 
 
 def remember(
-    seen: Sequence[View], kinds: tuple[str, ...], *, match_gain: float, spread_gain: float = 0.6
+    seen: Sequence[View], kinds: tuple[str, ...], *, match_gain: float, spread_gain: float
 ) -> RoomMemory:
     """Partial matching and spreading activation are learned apart, and each then counts in part.
 
