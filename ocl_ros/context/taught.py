@@ -19,7 +19,7 @@ from ocl_ros.values.scene import Node, SceneGraph
 from ocl_ros.values.scene_file import read_scene, write_scene
 
 MOST_VISITS = 500
-_BONUS, _THINGS_GAIN, _LOOK_GAIN = 2.0, 14.0, 3.0
+_BONUS, _THINGS_GAIN, _LOOK_GAIN = 1.0, 14.0, 3.0
 _SAME_LOOK = (0.7, 0.12)  # the cosine between descriptors that says nothing, and its scale
 
 

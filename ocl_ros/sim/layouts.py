@@ -23,9 +23,26 @@ class Placement:
     width: float = 0.5
 
 
-def arrange(kind: str, *, rows: int, sections: int, chairs: int) -> list[Placement]:
-    """A canonical room. A boardroom is one table, with `chairs` down each side."""
-    section, (along, across) = _SECTIONS[kind](chairs)
+def arrange(
+    kind: str,
+    *,
+    rows: int,
+    sections: int,
+    chairs: int,
+    scale: float = 1,
+    apart: tuple[float, float] = (1, 1),
+) -> list[Placement]:
+    """A canonical room. A boardroom is one table, with `chairs` down each side.
+
+    `scale` stretches all but the chairs themselves, and `apart` the rows' and the sections' pitch.
+    """
+    section, pitch = _SECTIONS[kind](chairs)
+    along, across = (scale * own * gain for own, gain in zip(pitch, apart, strict=True))
+    section = [
+        replace(p, x=p.x * scale, y=p.y * scale, depth=p.depth * grown, width=p.width * grown)
+        for p in section
+        for grown in [scale if p.label == "table" else 1]
+    ]
     if kind == "boardroom":
         return section
     return [

@@ -48,7 +48,7 @@ def build_memory(layouts: Sequence[Layout]) -> Memory:
     furnished = list(views.simulated_layouts(600, rng, furnished=True))
     # With little but chairs and tables to go by, it is the layout's match that tells.
     rooms = {
-        INVENTORY: remember(list(_inventories(real, rng)), kinds, match_gain=0.55, spread_gain=0.7),
+        INVENTORY: remember(list(_inventories(real, rng)), kinds, match_gain=0.65, spread_gain=0.6),
         PERCEIVED: remember(
             list(_glances(real, furnished, rng)), kinds, match_gain=0.5, spread_gain=0.9
         ),
@@ -88,8 +88,8 @@ def _seatings(real: Sequence[Layout], rng: views.Rng) -> Iterator[View]:
             yield _view(layout, nodes, 0.3, kept=True)
             for index in range(7):
                 yield _view(layout, views.reworded(nodes, rng), 0.1, kept=index < 2)
-    for layout in views.simulated_layouts(2000, rng, furnished=False):
-        yield _view(layout, layout.nodes, 0.2, kept=True)
+    for layout in views.simulated_layouts(3000, rng, furnished=False):
+        yield _view(layout, layout.nodes, 0.13, kept=True)
 
 
 def remember(

@@ -67,7 +67,11 @@ def simulated_layouts(count: int, rng: Rng, *, furnished: bool) -> Iterator[Layo
         kind, most = SEATED_ROOMS[index % len(SEATED_ROOMS)], 3 if furnished else 4
         rows = int(rng.integers(2 if kind in ("classroom", "theater") else 1, most + 1))
         sections = int(rng.integers(2 if rows == 1 else 1, most + 1))
-        layout = arrange(kind, rows=rows, sections=sections, chairs=int(rng.integers(2, 7)))
+        scale, apart = rng.uniform(0.85, 1.35), (rng.uniform(0.85, 1.6), rng.uniform(0.9, 1.4))
+        chairs = int(rng.integers(2, 7))
+        layout = arrange(
+            kind, rows=rows, sections=sections, chairs=chairs, scale=scale, apart=apart
+        )
         level = rng.uniform(0, 0.5 if furnished else 1.25)
         shift, turn, mislabelled = (
             level * notional.HIGH.shift,
@@ -78,8 +82,19 @@ def simulated_layouts(count: int, rng: Rng, *, furnished: bool) -> Iterator[Layo
             shift, turn, min(mislabelled, 0.22), *rng.uniform(-0.1, (0.2, 0.1)).clip(0)
         )
         nodes = notional.report(layout, noise, rng)
+        if not furnished and rng.random() < 0.3:
+            nodes = _nominal(nodes, rng)
         name = f"simulated {index}"
         yield Layout(kind, name, name, nodes + _furnishings(nodes, rng) if furnished else nodes)
+
+
+def _nominal(nodes: list[Node], rng: Rng) -> list[Node]:
+    """With one size for each label, as from a floor plan, or from a detector that measures none."""
+    sizes = {
+        "chair": (0.5, 0.5, 0.9),
+        "table": (rng.uniform(0.5, 1.2), rng.uniform(0.6, 1.8), 0.74),
+    }
+    return [replace(n, extent=Box(n.extent.centre, sizes[n.label])) for n in nodes if n.extent]
 
 
 def _furnishings(nodes: list[Node], rng: Rng) -> list[Node]:
