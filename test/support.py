@@ -123,3 +123,19 @@ def mapped(nodes, **more):
 
 def placed(layout):
     return notional.report(layout, notional.Noise(0, 0, 0), np.random.default_rng(0))
+
+
+def found(stamp, *things):
+    """A Detection2DArray's fields, from labels, scores and the sides of squares round (10, 10)."""
+    detections = [
+        {
+            "bbox": {
+                "center": {"position": {"x": 10.0, "y": 10.0}},
+                "size_x": side * 1.0,
+                "size_y": 10.0,
+            },
+            "results": [{"hypothesis": {"class_id": label, "score": score}}],
+        }
+        for label, score, side in things
+    ]
+    return {"header": header_fields(stamp, "lens"), "detections": detections}

@@ -66,4 +66,9 @@ def update_time(objects: int) -> float:
     look = dict.fromkeys(ROOMS, 1 / len(ROOMS))
     scene = SceneGraph(tuple(nodes), frame="map", fixed=True, observer=np.eye(4), look=look)
     context = Context(ContextConfig())
-    return _median_ms(lambda n: context(replace(scene, stamp=n * SECOND)), 41)
+    # Each update lacks another thing, so that it has nothing to reuse from the last.
+    scenes = [
+        replace(scene, stamp=n * SECOND, nodes=(*nodes[: n % objects], *nodes[n % objects + 1 :]))
+        for n in range(41)
+    ]
+    return _median_ms(lambda n: context(scenes[n]), len(scenes))

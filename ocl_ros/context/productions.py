@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -75,6 +75,7 @@ class Productions:
             self._model.chunktype(name, slots)
         self._buffer = self._model.set_retrieval("retrieval")
         self._buffer.__class__ = _AskingBuffer  # pyactr offers no way to install a buffer
+        self._tested: set[tuple[str, str]] = set()  # the chunk types and slots that conditions name
         for name, text in (read_productions(BUILT_IN) | dict(own)).items():
             self._add(name, text, utility=int(name in own))
         self._paths: dict[tuple[Answer, ...], Request | Decision] = {}
@@ -85,18 +86,21 @@ class Productions:
         The same answers always lead to the same next request, so a path that has been taken before
         is followed without pyactr, which takes a millisecond a production.
         """
+
+        def heard(request: Request) -> Answer:
+            """Without the slots that no production reads, so that paths recur."""
+            answer = ask(request)
+            return answer and tuple(s for s in answer if (request[0], s[0]) in self._tested)
+
         path: tuple[Answer, ...] = (task,)
         while isinstance(step := self._paths.get(path), tuple):
-            path += (ask(step),)
-        return step or self._run(task, iter(path[1:]), ask)
+            path += (heard(step),)
+        return step or self._run(task, list(path[1:]), heard)
 
-    def _run(
-        self, task: Slots, given: Iterator[Answer], ask: Callable[[Request], Answer]
-    ) -> Decision:
+    def _run(self, task: Slots, replay: list[Answer], ask: Callable[[Request], Answer]) -> Decision:
         if len(self._paths) > _MOST_PATHS:
             self._paths.clear()
         path: list[Answer] = [task]
-        replay = list(given)
 
         def answer(request: Request) -> Answer:
             self._paths[tuple(path)] = request
@@ -135,6 +139,8 @@ class Productions:
         for key in (*condition, *action):
             if key[1:] not in ("g", "retrieval") or key[0] not in "=?+~":
                 raise InputError(f"the production {name!r} uses {key}>; only g and retrieval exist")
+        for tested in (chunk for key, chunk in condition.items() if key[0] == "="):
+            self._tested |= {(tested.typename, slot) for slot, _ in tested.removeunused()}
         # pyactr would build the chunks anew for each test.
         self._model.productions[name]["rule"] = lambda: (side for side in (condition, action))
 

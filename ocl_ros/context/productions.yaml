@@ -10,7 +10,7 @@ attend to the most central object: |
 
 attend to the next: |
   =g> isa task step attend
-  =retrieval> isa exemplar label =label
+  =retrieval> isa exemplar
   ?retrieval> state free
   ==> +retrieval> isa exemplar
 

@@ -59,11 +59,17 @@ class Seeding:
         Only a `known` one takes any from other slots, and never from one that is clearly something else.
         Returns the picture's score, or 0.
         """
-        label, held = self._labels[row], np.isin(np.arange(len(self._raw)), self.holders)
+        if self._areas[row] < _SMALLEST * self._ids.size:
+            return 0.0
+        label, held = (
+            self._labels[row],
+            np.bincount(self.holders + 1, minlength=len(self._raw) + 1)[1:] > 0,
+        )
         yielding = np.append(
             True, (self._strengths < least) | (known & (held | (self._names == label)))
         )
-        mask = (self._ids == row + 1) & yielding[self._owners]
+        mask = self._ids == row + 1
+        mask[mask] = yielding[self._owners[mask]]
         if np.count_nonzero(mask) < max(_SMALLEST * mask.size, self._areas[row] / 2):
             return 0.0
         x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
@@ -86,7 +92,8 @@ class Seeding:
             box_ious(box, self._boxes)[0] * np.sqrt(self._raw[:, label]) + 1e-6
         )
         self.holders[row] = slot = int(claims.argmax())
-        self.seeded[slot], self._boxes[slot] = not part[slot], box[0]
+        if not part[slot]:  # a raw slot keeps its box, which is evidence for the map
+            self.seeded[slot], self._boxes[slot] = True, box[0]
         self._owners = np.where(mask, slot + 1, self._owners * (self._owners != slot + 1)).astype(
             np.uint8
         )

@@ -127,4 +127,4 @@ def test_the_map_is_the_same_with_the_loop_open_and_closed():
     assert len(maps[0]) == len(maps[1]) > 8
     for node in maps[0]:
         twins = [n for n in maps[1] if n.label == node.label]
-        assert min(math.dist(node.extent.centre, n.extent.centre) for n in twins) < 0.1
+        assert min(math.dist(node.extent.centre, n.extent.centre) for n in twins) < 0.02
