@@ -86,6 +86,8 @@ class Recogniser:
         left, *taught = softmax([0.0, *leads]).tolist()
         familiarity = rooms.familiarity(gist, int(rooms.kind_of[chunk]))
         recall = recall_probability(familiarity, rooms.threshold, _THRESHOLD_NOISE)
+        # Odd things do not make a room strange that plainly looks like a known kind.
+        recall = max(recall, best({k: p for k, p in room.look.items() if k != UNKNOWN})[1] ** 0.5)
         recall *= 1 - room.look.get(UNKNOWN, 0) ** 2
         shares = left * recall * shipped.symbols(rooms.kind_of, len(rooms.kinds))
         kinds = dict(zip(rooms.kinds, shares.tolist(), strict=True)) | {

@@ -9,6 +9,7 @@ import numpy as np
 
 from ocl_ros.context.declarative import Chunks
 from ocl_ros.context.gist import Gist, is_label
+from ocl_ros.values.labels import MOVING
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,9 @@ class RoomMemory:
 
     def familiarity(self, gist: Gist, kind: int) -> float:
         """The mean log chance of finding the room's things in such a room; large ones count most."""
-        weights = np.sqrt([gist.bulk(label) for label in gist.counts])
-        chances = [self.presence[n][kind] if n in self.presence else 0 for n in gist.counts]
+        things = [label for label in gist.counts if label not in MOVING]
+        weights = np.sqrt([gist.bulk(label) for label in things])
+        chances = [self.presence[n][kind] if n in self.presence else 0 for n in things]
         return float(weights @ np.log(np.add(chances, 0.004)) / (weights.sum() + 0.5))
 
     @cached_property

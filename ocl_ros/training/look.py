@@ -21,7 +21,7 @@ from ocl_ros.values.weights import PATCH
 _BLANKS = 150
 _PLAIN = 3  # the say of an uncropped view
 _OTHER = 0.2  # the say of a picture of no kind of room: there are many
-_CAUTION = 3000.0
+_CAUTION = 1000.0
 
 
 def train_look(sets: dict[Path, float], out: Path, *, start: Path, work: Path) -> None:

@@ -24,6 +24,9 @@ def draw_overlay(bgr: np.ndarray, slots: Slots, slot_image: np.ndarray) -> np.nd
     cv2.copyTo(cv2.addWeighted(picture, 0.6, paint, 0.4, 0), ids, picture)
     rim = cv2.morphologyEx(ids, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     cv2.copyTo(paint, cv2.min(rim, ids), picture)
+    if slots.closer_look:
+        x0, y0, x1, y1 = (round(side * size[0] / slots.size[0]) for side in slots.closer_look)
+        cv2.rectangle(picture, (x0, y0), (x1, y1), (255, 255, 255), 1)
     for slot in reversed(slots.wholes):
         text = f"{slot.label} {slot.score:.2f}" + "*" * (slot.origin == "expectation")
         (width, height), _ = cv2.getTextSize(text, _FONT, 0.42, 1)

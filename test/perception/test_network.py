@@ -6,9 +6,11 @@ import sys
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from ocl_ros.camera.recordings import open_recording
 from ocl_ros.networks.backbone import WIDTH, Backbone, standardise
+from ocl_ros.networks.head import Head, whole_picture
 from ocl_ros.perception import runtimes
 from ocl_ros.perception.model_files import BACKBONE, ModelFiles, backbone_weights
 from ocl_ros.perception.stage import Perception
@@ -22,6 +24,7 @@ from ocl_ros.values.boxes import box_ious
 from ocl_ros.values.configs import PRESETS, CameraConfig, PerceptionConfig
 from ocl_ros.values.errors import ModelError
 from ocl_ros.values.frame import Frame
+from ocl_ros.values.weights import SHIPPED_HEAD, ModelCard
 
 pytestmark = pytest.mark.usefixtures("model")
 
@@ -133,3 +136,14 @@ def test_a_gpu_that_torch_cannot_use_is_explained(monkeypatch, build, cure):
     assert cure in note
     with pytest.raises(ModelError, match=cure):
         runtimes.choose_device("cuda")
+
+
+def test_a_head_of_version_1_keeps_its_look(tmp_path):
+    weights = load_file(SHIPPED_HEAD)
+    weights["room.weight"] = weights["room.weight"][:, :384].contiguous()
+    save_file(weights, tmp_path / "old", ModelCard.read(SHIPPED_HEAD).metadata() | {"version": "1"})
+    head, summary = Head.load(tmp_path / "old"), torch.randn(1, 384)
+    wanted = summary @ weights["room.weight"].T.float() + weights["room.bias"]
+    torch.testing.assert_close(
+        head.room(whole_picture(torch.randn(1, 2, 2, 1152), summary)), wanted
+    )
