@@ -38,6 +38,10 @@
     rate: 2.0
     # An object's least mean score, over the frames that could show it. (0 to 1)
     min_confidence: 0.3
+    # Where maps are saved and loaded. Empty is OCL_HOME/scenes.
+    folder: ""
+    # Seconds between autosaves. 0 neither saves nor restores. (0 to 86400)
+    autosave: 10.0
 
 /**/context:
   ros__parameters:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from ocl_ros.camera.photos import photo_frame
 from ocl_ros.context.stage import Context, Understanding
+from ocl_ros.graph.annotations import Annotations
+from ocl_ros.graph.records import write_map
 from ocl_ros.graph.stage import Mapper
 from ocl_ros.perception.runtimes import Runtime, cores_for
 from ocl_ros.perception.stage import Encoded, Perception, Sight
@@ -16,6 +18,7 @@ from ocl_ros.values.configs import ContextConfig, GraphConfig, PerceptionConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import Frame
 from ocl_ros.values.scene import SceneClass, SceneGraph
+from ocl_ros.values.slots import Slots
 
 
 class Pipeline:
@@ -29,14 +32,16 @@ class Pipeline:
     ) -> None:
         self.lanes = 1 if runtime else cores_for(perception)
         self.perception = Perception(perception, runtime, lanes=self.lanes)
-        self._mapper, self.context = Mapper(graph), Context(context)
+        self.mapper, self.context = Mapper(graph), Context(context)
+        self._annotations = Annotations(SceneGraph())
+        self.latest_vicinity: SceneGraph | None = None  # if that is what the context last saw
         self._understanding: Understanding | None = None  # the context's latest
         self.latest_scene, self._current = SceneGraph(), False  # until more frames come
 
     def reset(self) -> None:
         """Starts a new scene."""
         self.perception.forget()
-        self._mapper.reset()
+        self.mapper = Mapper(self.mapper.config, epoch=self.mapper.epoch)
         self._understanding, self.latest_scene, self._current = None, SceneGraph(), False
 
     def step(self, frame: Frame) -> Sight:
@@ -70,21 +75,37 @@ class Pipeline:
     def scene(self) -> SceneGraph:
         """The graph as of the last frame, with the room's name and the relations."""
         if not self._current:
-            scene = self._mapper.snapshot()
-            self._understanding = self.context(scene)
-            self._current = True
-            self.latest_scene = scene.annotated(
-                self._understanding.scene_class, self._understanding.relations
-            )
+            self.latest_scene, self._current = self._understand(whole=True), True
+            self.latest_vicinity = None
         return self.latest_scene
+
+    def save(self, path: Path) -> None:
+        """A scene file from which the scene graph node can go on."""
+        write_map(self.mapper.map, self.scene(), path)
 
     def advance(self, encoded: Encoded) -> Sight:
         """`step`, for a frame that has been through the backbone."""
         sight = self.perception.perceive(
             encoded, self._understanding.world if self._understanding else None
         )
-        self._mapper.update(sight.slots)
-        self._current = False
-        if self._mapper.due:
-            self.scene()
+        self.take(sight.slots)
         return sight
+
+    def take(self, slots: Slots) -> None:
+        """All that follows perception."""
+        self.mapper.update(slots)
+        self._current = False
+        if self.mapper.due and self.mapper.whole_due:
+            self.scene()
+        elif self.mapper.due:
+            self.latest_vicinity = self._understand(whole=False)
+
+    def _understand(self, *, whole: bool) -> SceneGraph:
+        scene = self.mapper.snapshot(whole=whole)
+        self._understanding = understanding = self.context(scene)
+        if scene.epoch != self._annotations.epoch:
+            self._annotations = Annotations(scene)
+        self._annotations.name(understanding.scene_class)
+        among = None if whole else [node.id for node in scene.nodes]
+        self._annotations.relate(understanding.relations, among)
+        return self._annotations.on(scene, whole=whole)

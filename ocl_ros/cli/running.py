@@ -17,7 +17,6 @@ from ocl_ros.values.configs import CameraConfig, PerceptionConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.folders import replacing
 from ocl_ros.values.pools import confine_pools
-from ocl_ros.values.scene_file import write_scene
 from ocl_ros.values.signals import Stop
 from ocl_ros.views.report import Report
 from ocl_ros.wire.bag_writer import BagWriter
@@ -54,7 +53,7 @@ def run_recording(
         finally:  # whatever ended the run, the map so far is kept
             if frames:
                 scene, seconds = pipeline.scene(), time.perf_counter() - began
-                write_scene(scene, out / "scene.json")
+                pipeline.save(out / "scene.json")
         if not frames:
             causes = [*list(faults)[:1], recording.partial]
             raise InputError(": ".join(filter(None, [f"{source} has no usable frame", *causes])))

@@ -37,7 +37,7 @@ class Hierarchy:
 
     def __init__(self, ids: Iterator[int]) -> None:
         self._ids = ids
-        self._known: dict[tuple[str, int], int] = {}
+        self.known: dict[tuple[str, int], int] = {}  # by label and first member
 
     def __call__(
         self,
@@ -46,12 +46,14 @@ class Hierarchy:
         objects: Sequence[Node],
         parts: Mapping[int, Mapping[str, Box]],
         regions: Sequence[Node],
+        *,
+        whole: bool,
     ) -> tuple[tuple[Node, ...], tuple[Relation, ...]]:
-        before, self._known = self._known, {}
+        before, self.known = self.known, {} if whole else self.known
 
         def lasting(label: str, anchor: Node) -> int:
-            self._known[label, anchor.id] = before.get((label, anchor.id)) or next(self._ids)
-            return self._known[label, anchor.id]
+            self.known[label, anchor.id] = before.get((label, anchor.id)) or next(self._ids)
+            return self.known[label, anchor.id]
 
         nodes, parents = [*rooms, *regions, *objects], dict(room_of)
         contents: dict[int, list[Node]] = {room.id: [] for room in rooms}
@@ -63,8 +65,8 @@ class Hierarchy:
             nodes.append(Node(lasting(label, members[0]), "group", label, score, extent=extent))
             parents[nodes[-1].id] = room_of[members[0].id]
             parents |= {member.id: nodes[-1].id for member in members}
-        for whole in objects:
-            for label, box in parts.get(whole.id, {}).items():
-                nodes.append(Node(lasting(label, whole), "part", label, whole.score, extent=box))
-                parents[nodes[-1].id] = whole.id
+        for owner in objects:
+            for label, box in parts.get(owner.id, {}).items():
+                nodes.append(Node(lasting(label, owner), "part", label, owner.score, extent=box))
+                parents[nodes[-1].id] = owner.id
         return tuple(nodes), tuple(Relation(CONTAINS, (parent, n)) for n, parent in parents.items())

@@ -43,4 +43,6 @@ class Look:
             for kind, share in look.sums.items():
                 sums[kind] = sums.get(kind, 0) + share
         descriptors = [look.descriptor for look in looks if len(look.descriptor)]
-        return cls(sums, np.sum(descriptors or [np.zeros(0)], axis=0))
+        # A saved map may hold another model's, of another length.
+        alike = [own for own in descriptors if len(own) == len(descriptors[-1])]
+        return cls(sums, np.sum(alike or [np.zeros(0)], axis=0))

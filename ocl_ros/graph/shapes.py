@@ -8,12 +8,15 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from ocl_ros.values.geometry import Box, turn
+from ocl_ros.graph.shifts import moved_box, yaw_of
+from ocl_ros.values.geometry import Box, turn, wrap
 from ocl_ros.values.labels import SEATS, STANDING, SURFACES
 from ocl_ros.values.sizes import CHAIR_HEIGHT, SEAT_HEIGHT
 
 _LEAST_SEAT = {"chair": (0.46, 0.42), "sofa": (0.8, 0.8), "bench": (0.35, 0.4), "stool": (0.3, 0.3)}
 _LEAST_SIDE = 0.02
+_STRIP = 0.08  # metres: a top is measured in strips this wide
+_SPUR = 0.3  # of its longest strip, which an outer one must have
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,11 @@ class Shape:
     box: Box
     heading: float | None = None
     parts: dict[str, Box] = field(default_factory=dict)
+
+    def moved(self, motion: np.ndarray) -> Shape:
+        heading = None if self.heading is None else float(wrap(self.heading + yaw_of(motion)))
+        parts = {label: moved_box(box, motion) for label, box in self.parts.items()}
+        return Shape(moved_box(self.box, motion), heading, parts)
 
 
 def fit_box(points: np.ndarray) -> Box:
@@ -81,11 +89,31 @@ def _table(points: np.ndarray) -> Shape | None:
     if crowding[start] < max(0.3 * len(points), 4):
         return None
     level = heights[start + crowding[start] // 2]
-    low, high = _limits(outline := fit_box(points[np.abs(points[:, 2] - level) < 0.06]))
+    low, high = _limits(outline := _outline(points[np.abs(points[:, 2] - level) < 0.06]))
     low[2], high[2] = level - 0.04, level
     top = Box.between(low, high, outline.yaw)
     low[2] = min(heights[0], low[2])
     return Shape(Box.between(low, high, outline.yaw), parts={"top": top})
+
+
+def _outline(top: np.ndarray) -> Box:
+    """The box of a top's bulk. A chair's arm at the same height is a spur, which would widen it."""
+    box = fit_box(top)
+    for _ in range(3):
+        local = ((top - box.centre) @ turn(box.yaw))[:, :2]
+        cells = ((local - local.min(0)) / _STRIP).astype(int)
+        plan = np.zeros(cells.max(0) + 1, bool)
+        plan[tuple(cells.T)] = True
+        bulk = np.ones(len(top), bool)
+        for axis in (0, 1):
+            lengths = plan.sum(1 - axis)
+            long = np.flatnonzero(lengths >= _SPUR * lengths.max())
+            bulk &= (long[0] <= cells[:, axis]) & (cells[:, axis] <= long[-1])
+        if bulk.all() or np.count_nonzero(bulk) < 0.8 * len(top):
+            break
+        top = top[bulk]
+        box = fit_box(top)
+    return box
 
 
 def _seat(

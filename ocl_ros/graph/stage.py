@@ -1,94 +1,155 @@
-"""The scene graph: Slots in, a lasting SceneGraph out."""
+"""The scene graph: Slots in, a lasting SceneGraph out. It decides which map a frame belongs to."""
 
 from __future__ import annotations
 
-import itertools
 import math
+from collections.abc import Callable
 
-from ocl_ros.camera.pairing import WORLD_FRAMES
-from ocl_ros.graph.fusion import Fusion
-from ocl_ros.graph.hierarchy import Hierarchy
-from ocl_ros.graph.regions import Regions
-from ocl_ros.graph.rooms import Rooms
-from ocl_ros.graph.things import Thing, shares
+from ocl_ros.camera.placement import WORLD_FRAMES
+from ocl_ros.graph.cameras import Cameras
+from ocl_ros.graph.ids import Ids
+from ocl_ros.graph.inventory import MOST_OBJECTS
+from ocl_ros.graph.maps import Map
+from ocl_ros.graph.odometry import Odometry, is_odometry
+from ocl_ros.graph.places import MOST_PLACES
+from ocl_ros.graph.shifts import Shift
 from ocl_ros.values.configs import GraphConfig
-from ocl_ros.values.frame import DataClock
-from ocl_ros.values.scene import Node, SceneGraph
+from ocl_ros.values.scene import SceneGraph
 from ocl_ros.values.slots import Slots
+
+LARGE = 200  # objects, beyond which only the robot's vicinity is shown at the full rate
+_WHOLE_PACE = 40.0  # objects a second that a large map's whole snapshots may come to
+_GRACE = 5.0  # seconds for which a loaded map waits for its frame before another is begun
+_NOTICE = 5.0  # seconds for which a warning stands
 
 
 class Mapper:
     def __init__(self, config: GraphConfig, *, epoch: int = 0) -> None:
-        self.config = config
-        self.epoch = epoch
-        self._clock = DataClock()
+        self.config, self.ids = config, Ids()
+        self.on_leave: Callable[[Map], None] = lambda _: None  # gets a map that the data has ended
+        self.parked: Map | None = None  # a loaded map whose frame has not come
+        self._epoch, self._cameras = epoch, Cameras()
+        self._notices: dict[str, float] = {}
         self.reset()
 
-    def reset(self) -> None:
-        ids = itertools.count(1)
-        self.epoch += 1
-        self._rooms, self._hierarchy, self._regions = Rooms(ids), Hierarchy(ids), Regions(ids)
-        self._fusion = Fusion(ids, self.config.min_confidence)
-        self._latest: Slots | None = None
-        self._shown = -math.inf
+    @property
+    def epoch(self) -> int:
+        return self.map.epoch
 
     @property
     def due(self) -> bool:
         """Whether it is time for a snapshot."""
-        return self._clock.now - self._shown >= 1 / self.config.rate
+        return self._cameras.now - self._shown >= 1 / self.config.rate
+
+    @property
+    def whole_interval(self) -> float:
+        """The least seconds between snapshots of the whole map; 0 unless it is large."""
+        count = len(self.map.objects)
+        return count / _WHOLE_PACE if count > LARGE else 0.0
+
+    @property
+    def whole_due(self) -> bool:
+        return self._cameras.now - self._shown_whole >= self.whole_interval
+
+    def new_epoch(self) -> int:
+        self._epoch += 1
+        return self._epoch
+
+    def reset(self) -> None:
+        self.adopt(self._blank())
+
+    def adopt(self, new: Map) -> None:
+        self._epoch, self.parked, self._odometry = max(self._epoch, new.epoch), None, Odometry()
+        self._switch(new)
 
     def update(self, slots: Slots) -> None:
-        before, now = self._clock.now, self._clock.advance(slots.stamp)
-        latest = self._latest
-        if latest and _rank(slots) < _rank(latest):
-            self.reset()
-        # What was seen with no pose, or in another frame, has no place in this map.
-        if not (self._latest and self._latest.fixed and slots.frame != self._latest.frame):
-            self._latest = slots
-            self._regions.update(slots)
-            self._rooms.move(slots, self._fusion.fuse(slots, now))
-        self._rooms.glimpse(slots, now - before)
+        before, slots = self._cameras.now, self._cameras.admit(slots)
+        now = self._cameras.now
+        if not self._choose_map(slots):
+            where = f"is in {slots.frame}" if slots.fixed else "has no pose"
+            self._notice(
+                f"{slots.camera} {where}, so it is left out of the map in {self.map.frame}"
+            )
+            if self.map.latest:
+                self.map.rooms.glimpse(slots, now - before, fresh=not slots.repeated)
+            return
+        verdict = self._odometry.judge(slots, now) if slots.fixed else "steady"
+        if isinstance(verdict, Shift):
+            self.map.shift(verdict)
+        elif verdict == "unsure":
+            self._notice("frames are left out until the localiser and the odometry agree")
+            return
+        elif verdict == "reset":
+            self._notice(f"the odometry was reset, so the map in {slots.frame} starts afresh")
+            self._leave(self._blank())
+        self.map.update(slots, now, now - before)
 
-    def snapshot(self) -> SceneGraph:
-        self._shown, latest = self._clock.now, self._latest
-        if latest is None:
-            return SceneGraph(epoch=self.epoch)
-        floor = self._regions.floor.top if self._regions.floor else None
-        self._fusion.settle(floor, fixed=latest.fixed)
-        things = self._fusion.confirmed()
-        # In a frame that moves with the camera, a place is known only while it is in view.
-        placed = {t.id: t.shape.parts for t in things if t.shape and (latest.fixed or t.slot)}
-        objects = [_node(thing, placed=thing.id in placed) for thing in things]
-        regions = self._regions.nodes()
-        rooms, room_of = self._rooms.divide(objects, regions, floor)
-        nodes, edges = self._hierarchy(rooms, room_of, objects, placed, regions)
-        look = rooms[0].look
-        return SceneGraph(
-            nodes, edges, latest.stamp, latest.frame, latest.fixed, self.epoch, latest.pose, look
-        )
+    def snapshot(self, *, whole: bool = True) -> SceneGraph:
+        self._shown = self._cameras.now
+        if whole:
+            self._shown_whole = self._shown
+        return self.map.snapshot(whole=whole)
+
+    def warnings(self) -> list[str]:
+        found = [text for text, time in self._notices.items() if self._cameras.now - time < _NOTICE]
+        if self.parked:
+            found.append(f"the saved map waits for poses in {self.parked.frame}")
+        if self.map.inventory.full:
+            found.append(f"the map is full: no objects are added past {MOST_OBJECTS}")
+        if self.map.rooms.places.full:
+            found.append(f"the map is full: no places are added past {MOST_PLACES}")
+        return found
+
+    def _choose_map(self, slots: Slots) -> bool:
+        """Whether the slots have a place in the map, which they may have changed."""
+        current, parked, now = self.map, self.parked, self._cameras.now
+        rank, own = _rank(slots.frame, fixed=slots.fixed), _rank(current.frame, fixed=current.fixed)
+        if parked and slots.fixed and slots.frame == parked.frame and rank <= own:
+            self.parked, self._odometry = None, Odometry()
+            self._leave(parked)
+        elif current.blank or (current.fixed and slots.fixed and slots.frame == current.frame):
+            pass
+        elif current.latest is None:
+            self._waiting = min(self._waiting, now)
+            if current.fixed and now - self._waiting < _GRACE:
+                return False
+            self.parked = current if current.fixed else None
+            self._switch(self._blank())
+        elif rank < own:
+            self._odometry = Odometry()
+            ours = is_odometry(current.frame) and current.fixed and not current.loaded
+            if ours and slots.correction is not None:
+                current.shift(Shift(slots.correction, -math.inf, certain=True))
+            else:
+                self._leave(self._blank())
+        else:
+            return not current.fixed
+        return True
+
+    def _blank(self) -> Map:
+        return Map(self.ids, self.new_epoch(), self.config.min_confidence)
+
+    def _leave(self, new: Map) -> None:
+        self.on_leave(self.map)
+        self._switch(new)
+
+    def _switch(self, new: Map) -> None:
+        self.map: Map = new
+        self._shown = self._shown_whole = -math.inf
+        self._waiting: float = (
+            math.inf
+        )  # since when slots have come in other frames than a loaded map's
+
+    def _notice(self, text: str) -> None:
+        now = self._cameras.now
+        self._notices = {old: t for old, t in self._notices.items() if now - t < _NOTICE} | {
+            text: now
+        }
 
 
-def _rank(slots: Slots) -> int:
+def _rank(frame: str, *, fixed: bool) -> int:
     """Lower for a better frame to map in."""
-    if not slots.fixed:
+    if not fixed:
         return len(WORLD_FRAMES)
-    return WORLD_FRAMES.index(slots.frame) if slots.frame in WORLD_FRAMES else 0
-
-
-def _node(thing: Thing, *, placed: bool) -> Node:
-    shape = thing.shape if placed else None
-    return Node(
-        id=thing.id,
-        kind="object",
-        label=thing.label,
-        score=thing.confidence,
-        raw=shares(thing.raw),
-        primed=shares(thing.primed),
-        extent=shape.box if shape else None,
-        heading=shape.heading if shape else None,
-        uncertainty=thing.error if shape else None,
-        last_seen=thing.stamp,
-        in_view=thing.slot is not None,
-        box=thing.slot.box if thing.slot else None,
-        slot=thing.slot.id if thing.slot else None,
-    )
+    name = "odom" if is_odometry(frame) else frame
+    return WORLD_FRAMES.index(name) if name in WORLD_FRAMES else 0

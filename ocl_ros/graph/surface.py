@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import copy
+
 import cv2
 import numpy as np
 
+from ocl_ros.values.geometry import transform
 from ocl_ros.values.sizes import densest
 
 _MOST_CELLS = 700
@@ -17,8 +20,25 @@ class Surface:
     def __init__(self, points: np.ndarray) -> None:
         self.points = np.zeros((0, 3))
         self._hits, self._misses = np.zeros(0), np.zeros(0)
-        self._cell = float(np.clip(np.ptp(points, axis=0).max() / 12, 0.02, 0.06))
+        self.side = float(np.clip(np.ptp(points, axis=0).max() / 12, 0.02, 0.06))
         self.add(points, np.ones(len(points)))
+
+    @classmethod
+    def restored(cls, cells: np.ndarray, side: float) -> Surface:
+        surface = cls.__new__(cls)
+        surface.points, surface._hits, surface._misses = cells[:, :3], cells[:, 3], cells[:, 4]
+        surface.side = side
+        return surface
+
+    @property
+    def cells(self) -> np.ndarray:
+        """(n, 5): each one's point, and the votes for and against it."""
+        return np.column_stack([self.points, self._hits, self._misses])
+
+    def moved(self, motion: np.ndarray) -> Surface:
+        surface = copy.copy(self)
+        surface.points = transform(motion, self.points)
+        return surface
 
     @property
     def trusted(self) -> np.ndarray:
@@ -37,7 +57,7 @@ class Surface:
     def add(self, points: np.ndarray, votes: np.ndarray) -> None:
         """Where a cell is taken, its point stays, and gains at most the one sighting."""
         every = np.vstack([self.points, points])
-        keys = np.floor(every / self._cell).astype(np.int64) @ _KEY
+        keys = np.floor(every / self.side).astype(np.int64) @ _KEY
         _, first, cell = np.unique(keys, return_index=True, return_inverse=True)
         old, fresh = cell[: len(self.points)], np.zeros(len(first))
         fresh[cell[len(self.points) :]] = votes
@@ -46,7 +66,7 @@ class Surface:
         self.points, self._hits = every[first], np.where(hits > 0, hits + 0.5 * fresh, fresh)
         self._keep(self._hits > 0.25 * self._misses)
         if len(self.points) > _MOST_CELLS:
-            self._cell *= 1.25
+            self.side *= 1.25
 
     def absorb(self, other: Surface) -> None:
         self.add(other.core, other._hits[other.trusted])

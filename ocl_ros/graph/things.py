@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ocl_ros.graph.shapes import Shape
 from ocl_ros.graph.surface import Surface
 from ocl_ros.values.labels import UNKNOWN, Distribution, best
+from ocl_ros.values.scene import Node
 from ocl_ros.values.slots import Slot
 
+SUPPORT = 1.6  # summed scores that confirm an object
 _FLECK = 0.15  # sightings with depth, for each one without
 _MEMORY = 60.0  # chances to be seen, beyond which old ones fade
 
@@ -20,12 +22,15 @@ _MEMORY = 60.0  # chances to be seen, beyond which old ones fade
 class Thing:
     id: int
     label: str = UNKNOWN
+    alias: str = ""  # a file's finer name for that label
     raw: dict[str, float] = field(default_factory=dict)  # summed scores
     primed: dict[str, float] = field(default_factory=dict)
     support: float = 0.0  # summed raw scores of its sightings
     chances: float = 0.0  # frames that showed it, or should have
     confirmed: bool = False
     surface: Surface | None = None
+    sketched: bool = False  # the surface is only the box that a file gave
+    grown: bool = False  # the surface has changed since the shape was worked out
     measured: bool = False
     depth_credit: float = 0.0  # above 0 while enough of its sightings have had depth
     error: float = np.inf  # of its best sighting
@@ -40,6 +45,34 @@ class Thing:
     @property
     def confidence(self) -> float:
         return min(self.support / max(self.chances, 1e-9), 1.0)
+
+    def node(self, *, placed: bool = True, framed: bool = True) -> Node:
+        """With its place if it is `placed`, and its box in the image if it is `framed`."""
+        shape, slot = self.shape if placed else None, self.slot if framed else None
+        return Node(
+            id=self.id,
+            kind="object",
+            label=self.label,
+            alias=self.alias,
+            score=self.confidence,
+            raw=shares(self.raw),
+            primed=shares(self.primed),
+            extent=shape.box if shape else None,
+            heading=shape.heading if shape else None,
+            uncertainty=self.error if shape else None,
+            last_seen=self.stamp,
+            in_view=self.slot is not None,
+            box=slot.box if slot else None,
+            slot=slot.id if slot else None,
+        )
+
+    def moved(self, motion: np.ndarray) -> Thing:
+        return replace(
+            self,
+            surface=self.surface.moved(motion) if self.surface else None,
+            shape=self.shape.moved(motion) if self.shape else None,
+            sight=motion[:2, :2] @ self.sight,
+        )
 
     def count(self, support: float, chances: float) -> None:
         fade = _MEMORY / max(self.chances + chances, _MEMORY)
@@ -61,7 +94,8 @@ class Thing:
         self.depth_credit += 1 if slot.measured else -_FLECK
         if self.surface and not afresh and slot.measured != (self.depth_credit > 0):
             return
-        if afresh or self.surface is None or slot.measured != self.measured:
+        if afresh or self.sketched or self.surface is None or slot.measured != self.measured:
+            self.sketched = False
             self.surface, self.measured, self.error = (
                 Surface(slot.points),
                 slot.measured,
@@ -81,9 +115,13 @@ class Thing:
         self.confirmed |= other.confirmed
         self.sight += other.sight
         self.depth_credit += other.depth_credit
-        if other.measured > self.measured:
-            self.surface, self.measured = other.surface, True
-        elif self.surface and other.surface and other.measured == self.measured:
+        if (not other.sketched, other.measured) > (not self.sketched, self.measured):
+            self.surface, self.measured, self.sketched = other.surface, other.measured, False
+        elif (
+            self.surface
+            and other.surface
+            and (other.sketched, other.measured) == (self.sketched, self.measured)
+        ):
             self.surface.absorb(other.surface)
         self.error = min(self.error, other.error)
         if other.time > self.time:
@@ -98,7 +136,8 @@ class Thing:
         for sums, scores in ((self.raw, raw), (self.primed, primed)):
             for label, score in scores.items():
                 sums[label] = sums.get(label, 0.0) + weight * score
-        self.label = best(self.raw)[0]
+        if (label := best(self.raw)[0]) != self.label:
+            self.label, self.alias = label, ""
 
 
 def shares(sums: dict[str, float]) -> Distribution:

@@ -27,6 +27,8 @@ class Tiles:
     def remove(self, key: int) -> None:
         for tile in self._tiles.pop(key, ()):
             self._ids[tile].discard(key)
+            if not self._ids[tile]:
+                del self._ids[tile]
 
     def near(self, points: np.ndarray, reach: float) -> list[int]:
         """In order, all that lie within `reach` of the points' bounds on the floor plan, and some more."""

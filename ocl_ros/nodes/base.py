@@ -62,6 +62,9 @@ class StageNode(LifecycleNode):
         """Builds the stage."""
         raise NotImplementedError
 
+    def release(self) -> None:
+        """Lets go of what the stage holds outside this process."""
+
     def connect(self) -> None:
         """Starts its inputs, with `listen`, `serve`, `every` and `until_inactive`."""
         raise NotImplementedError
@@ -108,6 +111,8 @@ class StageNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, _: Any) -> TransitionCallbackReturn:
+        if self._outputs:
+            self.release()
         while self._outputs:
             self.destroy_publisher(self._outputs.popitem()[1])
         return TransitionCallbackReturn.SUCCESS

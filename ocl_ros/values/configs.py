@@ -68,6 +68,10 @@ class GraphConfig(Settings):
     min_confidence: float = setting(
         0.3, "An object's least mean score, over the frames that could show it.", within=(0, 1)
     )
+    folder: str = setting("", "Where maps are saved and loaded. Empty is OCL_HOME/scenes.")
+    autosave: float = setting(
+        10.0, "Seconds between autosaves. 0 neither saves nor restores.", within=(0, 86400)
+    )
 
 
 @dataclass(frozen=True)

@@ -33,5 +33,10 @@ def replacing(path: Path) -> Iterator[Path]:
         with scratch.open("rb") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+        folder = os.open(path.parent, os.O_RDONLY)  # or a power cut could undo the renaming
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
     finally:
         scratch.unlink(missing_ok=True)

@@ -15,32 +15,45 @@ from ocl_ros.values.labels import UNKNOWN, Distribution, canonical, snake_case
 from ocl_ros.values.scene import Kind, Node, Relation, SceneGraph
 
 VERSION = 1
-MAX_BYTES = 100_000_000
+MAX_BYTES = 300_000_000
+MAX_NODES, MAX_EDGES = 100_000, 1_000_000
+_LONGEST_NAME = 200
 _LARGEST = 1e12  # past any coordinate or time, and far from overflow
 
 
-def write_scene(scene: SceneGraph, path: Path) -> None:
+def write_scene(scene: SceneGraph, path: Path, restart: dict[str, Any] | None = None) -> None:
+    """`restart` is what the map needs, beyond the scene, to go on from here."""
+    about = {"fixed": scene.fixed, "look": _rounded(scene.look)}
     document = {
         "version": VERSION,
         "frame": scene.frame or None,
         "directed": True,
         "multigraph": True,
-        "graph": {"fixed": scene.fixed, "look": _rounded(scene.look)},
+        "graph": about | ({"restart": restart} if restart else {}),
         "nodes": [_node_record(node) for node in scene.nodes],
         "edges": [
             {"source": e.ids[0], "target": e.ids[1], "relation": e.name, "score": round(e.score, 4)}
             for e in scene.edges
         ],
     }
+    text = json.dumps(document, allow_nan=False) + "\n"
+    if len(text) > MAX_BYTES or len(scene.nodes) > MAX_NODES or len(scene.edges) > MAX_EDGES:
+        raise InputError(f"{path} was not written: the map is past a scene file's limits")
     with replacing(path) as scratch:
-        scratch.write_text(json.dumps(document, allow_nan=False) + "\n", encoding="utf-8")
+        scratch.write_text(text, encoding="utf-8")
 
 
 def read_scene(path: Path) -> SceneGraph:
+    return read_with_restart(path)[0]
+
+
+def read_with_restart(path: Path) -> tuple[SceneGraph, Any]:
+    """The scene, and what the file keeps for a restart: unchecked, and None if there is none."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than a scene file may be ({MAX_BYTES // 10**6} MB)")
     try:
-        return parse_scene(json.loads(path.read_bytes()))
+        document = json.loads(path.read_bytes())
+        return parse_scene(document), (document.get("graph") or {}).get("restart")
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not JSON: {error}") from error
     except InputError as error:
@@ -48,28 +61,46 @@ def read_scene(path: Path) -> SceneGraph:
 
 
 def parse_scene(document: Any) -> SceneGraph:
-    if not isinstance(document, dict) or not isinstance(document.get("nodes"), list):
+    version = document.get("version") if isinstance(document, dict) else None
+    # A newer file may have no list of nodes, and is not damaged for that.
+    listed = isinstance(document, dict) and isinstance(document.get("nodes"), list)
+    if not listed and version in (None, VERSION):
         raise InputError("not a scene file: it has no list of nodes")
-    if document.get("version") != VERSION:
-        version = document.get("version")
-        raise InputError(f"its version is {version!r}, and this ocl_ros reads version {VERSION}")
-    record = document
+    if version != VERSION:
+        raise InputError(
+            f"its version is {version!r:.40}, and this ocl_ros reads version {VERSION}"
+        )
+    record = {key: document.get(key) for key in ("frame", "graph")}
     nodes: dict[int, Node] = {}
     try:
-        edges, about = [], document.get("graph") or {}
-        look, fixed = _distribution(about.get("look")), bool(about.get("fixed", True))
+        # Older versions of networkx call the edges links, unless told otherwise.
+        links = document.get("edges") or document.get("links") or []
+        if len(document["nodes"]) > MAX_NODES or len(links) > MAX_EDGES:
+            raise InputError(f"a scene file has at most {MAX_NODES} nodes and {MAX_EDGES} edges")
+        edges, about, frame = [], document.get("graph") or {}, _name(document.get("frame") or "")
+        look, fixed = parse_distribution(about.get("look")), about.get("fixed")
+        if not isinstance(fixed, bool | None):
+            raise TypeError("fixed must be true or false")
         for record in document["nodes"]:
             node = _parse_node(record)
             if nodes.setdefault(node.id, node) is not node:
                 raise ValueError("its id is used twice")
-        for record in document.get("edges") or []:
+        for record in links:
             ends = nodes[record["source"]].id, nodes[record["target"]].id
-            edges.append(Relation(str(record["relation"]), ends, _score(record.get("score"))))
+            edges.append(Relation(_name(record["relation"]), ends, _score(record.get("score"))))
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"cannot read {json.dumps(record)[:80]}: {cause}") from error
-    frame = str(document.get("frame") or "")
-    return SceneGraph(tuple(nodes.values()), tuple(edges), frame=frame, fixed=fixed, look=look)
+    return SceneGraph(
+        tuple(nodes.values()), tuple(edges), frame=frame, fixed=fixed is not False, look=look
+    )
+
+
+def _name(value: Any) -> str:
+    """A message cannot carry a NUL or half a surrogate pair."""
+    if not isinstance(value, str) or not value.isprintable() or len(value) > _LONGEST_NAME:
+        raise ValueError(f"a name is up to {_LONGEST_NAME} printable characters, not {value!r:.40}")
+    return value
 
 
 def _rounded(value: Any) -> Any:
@@ -106,28 +137,29 @@ def _node_record(node: Node) -> dict[str, Any]:
 def _parse_node(record: dict[str, Any]) -> Node:
     if record["kind"] not in get_args(Kind):
         raise ValueError(f"kind must be one of {', '.join(get_args(Kind))}")
-    if not isinstance(record["id"], int):
+    if type(record["id"]) is not int:
         raise TypeError("id must be a whole number")
     position, size = _numbers(record, "position", 3), _numbers(record, "size", 3) or (0.0,) * 3
     if min(size) < 0:
         raise ValueError("size is negative")
-    seen, name = _number(record.get("last_seen")), snake_case(record.get("label") or UNKNOWN)
+    seen = _number(record.get("last_seen"))
+    name = _name(snake_case(record.get("label") or "")) or UNKNOWN
     return Node(
         id=record["id"],
         kind=record["kind"],
         label=canonical(name),
         score=_score(record.get("score")),
-        raw=_distribution(record.get("raw")),
-        primed=_distribution(record.get("primed")),
+        raw=parse_distribution(record.get("raw")),
+        primed=parse_distribution(record.get("primed")),
         extent=position and Box(position, size, _number(record.get("yaw")) or 0.0),
         heading=_number(record.get("heading")),
         uncertainty=_number(record.get("uncertainty")),
         last_seen=None if seen is None else round(seen * SECOND),
         box=_numbers(record, "box", 4),
         slot=None if record.get("slot") is None else int(record["slot"]),
-        look=_distribution(record.get("look")),
+        look=parse_distribution(record.get("look")),
         descriptor=_numbers(record, "descriptor", len(record.get("descriptor") or ())) or (),
-        alias=snake_case(record.get("alias") or "") or name * (name != canonical(name)),
+        alias=_name(snake_case(record.get("alias") or "")) or name * (name != canonical(name)),
     )
 
 
@@ -151,8 +183,9 @@ def _score(value: Any) -> float:
     return 1.0 if value is None else float(value)
 
 
-def _distribution(scores: Any) -> Distribution:
+def parse_distribution(scores: Any) -> Distribution:
     merged: dict[str, float] = {}
     for name, score in (scores or {}).items():
-        merged[canonical(name)] = merged.get(canonical(name), 0.0) + _score(score)
+        label = _name(canonical(name))
+        merged[label] = min(merged.get(label, 0.0) + _score(score), 1.0)
     return merged

@@ -20,19 +20,19 @@ def live_message(kind: Any, fields: Fields) -> Any:
     made = {}
     for name, value in fields.items():
         if isinstance(value, dict):
-            made[name] = live_message(_field_class(kind, name), value)
+            made[name] = live_message(field_class(kind, name), value)
         elif isinstance(value, np.ndarray):
             # rclpy takes an array.array as it is, but checks anything else item by item.
             made[name] = array.array(value.dtype.char, value.tobytes())
         elif isinstance(value, list) and value and isinstance(value[0], dict):
-            made[name] = [live_message(_field_class(kind, name), item) for item in value]
+            made[name] = [live_message(field_class(kind, name), item) for item in value]
         else:
             made[name] = value
     return kind(**made)
 
 
 @cache
-def _field_class(kind: Any, name: str) -> Any:
+def field_class(kind: Any, name: str) -> Any:
     package, message = re.findall(r"(\w+)/(\w+)", kind.get_fields_and_field_types()[name])[0]
     return getattr(importlib.import_module(f"{package}.msg"), message)
 

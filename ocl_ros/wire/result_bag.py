@@ -26,6 +26,7 @@ KINDS = {
     "overlay": IMAGE,
     "camera_info": INFO,
     "scene_graph": "ocl_ros/msg/SceneGraph",
+    "vicinity": "ocl_ros/msg/SceneGraph",
     "objects": "vision_msgs/msg/Detection3DArray",
     "markers": "visualization_msgs/msg/MarkerArray",
     "relations": "ocl_ros/msg/RelationArray",
@@ -66,13 +67,15 @@ class ResultBag:
         understanding = self._pipeline.understanding
         if understanding is None or understanding is self._written:
             return
-        self._written, scene = understanding, self._pipeline.scene()
+        vicinity = self._pipeline.latest_vicinity
+        self._written, scene = understanding, vicinity or self._pipeline.latest_scene
         if self._anchor != (anchor := scene.frame or self._camera):
             self._anchor = anchor
             self._write("/tf_static", tf_fields(0, anchor, "ocl_view", np.eye(4)))
-        self._write("scene_graph", scene_fields(scene))
-        self._write("objects", objects_fields(scene))
-        self._write("markers", markers_fields(scene_markers(scene), anchor))
+        self._write("vicinity" if vicinity else "scene_graph", scene_fields(scene))
+        if not vicinity:
+            self._write("objects", objects_fields(scene))
+            self._write("markers", markers_fields(scene_markers(scene), anchor))
         self._write("relations", relations_fields(understanding.relations, scene))
         self._write("scene_class", scene_class_fields(understanding.scene_class, scene))
         self._write("world_model", world_model_fields(understanding.world))

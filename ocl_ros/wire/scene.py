@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ocl_ros.camera.headers import frame_of, nanoseconds, stamp_of
 from ocl_ros.values.labels import best
 from ocl_ros.values.scene import Node, Relation, SceneClass, SceneGraph
 from ocl_ros.wire import common
-from ocl_ros.wire.building import Fields
+from ocl_ros.wire.building import Fields, field_class, live_message
 
 
 def _about(scene: SceneGraph) -> Fields:
@@ -27,6 +28,37 @@ def scene_fields(scene: SceneGraph) -> Fields:
         "edges": [_relation_fields(edge) for edge in scene.edges],
         "look": common.distribution_fields(scene.look),
     }
+
+
+class SceneMessages:
+    """`scene_fields` for rclpy, with the nodes and edges that have not changed already built."""
+
+    def __init__(self, kind: Any) -> None:
+        self._node_kind, self._edge_kind = field_class(kind, "nodes"), field_class(kind, "edges")
+        self._nodes: dict[int, tuple[Node, Any]] = {}
+        self._edges: dict[Relation, Any] = {}
+
+    def fields(self, scene: SceneGraph, *, whole: bool) -> Fields:
+        """What a whole scene no longer has is forgotten."""
+        nodes = {}
+        for node in scene.nodes:
+            built = self._nodes.get(node.id)
+            if built is None or built[0] != node:
+                built = node, live_message(self._node_kind, _node_fields(node))
+            nodes[node.id] = built
+        edges = {
+            edge: self._edges.get(edge) or live_message(self._edge_kind, _relation_fields(edge))
+            for edge in scene.edges
+        }
+        if whole:
+            self._nodes, self._edges = nodes, edges
+        else:
+            self._nodes.update(nodes)
+            self._edges.update(edges)
+        return scene_fields(replace(scene, nodes=(), edges=())) | {
+            "nodes": [message for _, message in nodes.values()],
+            "edges": list(edges.values()),
+        }
 
 
 def read_scene_graph(message: Any) -> SceneGraph:
