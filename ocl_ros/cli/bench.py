@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ocl_ros.cli import bench_context, console, live
+from ocl_ros.cli import bench_context, bench_keeping, console, live
 from ocl_ros.cli.console import PERCEPTION, say
 from ocl_ros.cli.measuring import Recording, bench_config, recording_or_tour, show
 from ocl_ros.values.configs import PerceptionConfig
@@ -14,6 +14,7 @@ from ocl_ros.values.errors import InputError
 
 app = typer.Typer()
 app.add_typer(bench_context.app)
+app.add_typer(bench_keeping.app)
 Frames = Annotated[int, typer.Option(min=1, help="The most frames to time.")]
 
 

@@ -111,8 +111,7 @@ def _outline(top: np.ndarray) -> Box:
             bulk &= (long[0] <= cells[:, axis]) & (cells[:, axis] <= long[-1])
         if bulk.all() or np.count_nonzero(bulk) < 0.8 * len(top):
             break
-        top = top[bulk]
-        box = fit_box(top)
+        box = fit_box(top[bulk])  # whose axes, no longer skewed by a spur, measure all of it again
     return box
 
 

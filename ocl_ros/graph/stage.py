@@ -30,6 +30,7 @@ class Mapper:
         self.parked: Map | None = None  # a loaded map whose frame has not come
         self._epoch, self._cameras = epoch, Cameras()
         self._notices: dict[str, float] = {}
+        self._waiting: float = math.inf
         self.reset()
 
     @property

@@ -39,7 +39,7 @@ def chosen_nodes(assignments: Mapping[str, str]) -> list[str]:
     return [name for name in NODE_CONFIGS if name in names]
 
 
-def _command(node: str, assignments: Mapping[str, str]) -> list[str]:
+def start_node(node: str, assignments: Mapping[str, str]) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-m", "ocl_ros.nodes.spin", node, "--ros-args"]
     if "namespace" in assignments:
         command += ["-r", f"__ns:=/{assignments['namespace'].strip('/')}"]
@@ -51,14 +51,12 @@ def _command(node: str, assignments: Mapping[str, str]) -> list[str]:
     ):
         if assignments.get(name):
             command += ["-p", f"{name}:={assignments[name]}"]
-    return command
+    return subprocess.Popen(command)
 
 
 @contextmanager
 def nodes_running(assignments: Mapping[str, str]) -> Iterator[list[subprocess.Popen[bytes]]]:
-    processes = [
-        subprocess.Popen(_command(node, assignments)) for node in chosen_nodes(assignments)
-    ]
+    processes = [start_node(node, assignments) for node in chosen_nodes(assignments)]
     try:
         yield processes
     finally:

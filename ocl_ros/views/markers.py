@@ -1,4 +1,4 @@
-"""The scene graph as RViz markers: boxes, labels, headings, relations and the room."""
+"""The scene graph as RViz markers: boxes, labels, headings, relations and the rooms."""
 
 from __future__ import annotations
 
@@ -50,12 +50,20 @@ def scene_markers(scene: SceneGraph) -> list[Marker]:
         width = 0.006 if name in ("near", "proximity") else 0.015
         pen = Box((0.0, 0.0, 0.0), (width, 0.0, 0.0))
         markers.append(Marker(name, 0, "lines", pen, RELATION_COLOURS[name], points=tuple(points)))
-    if anchors:
-        x, y, z = zip(*anchors.values(), strict=True)
-        above = (sum(x) / len(x), sum(y) / len(y), max(z) + 0.6)
-        for room in scene.of_kind("room"):
-            markers.append(_text("room", room.id, above, 0.3, f"{room.label}:{room.score:.0%}"))
+    for room, (x, y, top) in room_anchors(scene):
+        name = f"{room.label}:{room.score:.0%}"
+        markers.append(_text("room", room.id, (x, y, top + 0.6), 0.3, name))
     return markers
+
+
+def room_anchors(scene: SceneGraph) -> list[tuple[Node, Point]]:
+    """Each room that has placed objects, with their middle at the height of the tallest."""
+    anchors = []
+    for room, members in scene.rooms() if scene.of_kind("room") else ():
+        if boxes := [node.extent for node in members if node.extent and node.kind == "object"]:
+            x, y = (sum(box.centre[axis] for box in boxes) / len(boxes) for axis in (0, 1))
+            anchors.append((room, (x, y, max(box.top for box in boxes))))
+    return anchors
 
 
 def _object_markers(node: Node, box: Box) -> list[Marker]:

@@ -19,7 +19,7 @@ from ocl_ros.values.frame import DataClock
 from ocl_ros.values.labels import Distribution
 from ocl_ros.values.scene import SceneClass, SceneGraph
 from ocl_ros.views.colours import Rgb, id_colour, label_colour
-from ocl_ros.views.markers import RELATION_COLOURS
+from ocl_ros.views.markers import RELATION_COLOURS, room_anchors
 from ocl_ros.views.overlay import draw_overlay
 
 T = TypeVar("T")
@@ -73,6 +73,8 @@ class Report:
             scene_class=scene_class,
             run=run,
             nodes={node.id: node for node in scene.nodes},
+            rooms=scene.rooms(),
+            room_anchors=room_anchors(scene),
             overlays=[(time, _jpeg(sight)) for time, sight in self._sights.items],
             track=track,
             bounds=_bounds(scene, track),

@@ -42,7 +42,7 @@ def test_a_recorded_bag_holds_every_topic_and_changes_no_result(tour_bag, tmp_pa
         assert ocl("run", tour_bag, "--preset", "fast", "--out", tmp_path / out, *more).stdout
     assert (tmp_path / "a/scene.json").read_bytes() == (tmp_path / "b/scene.json").read_bytes()
     messages, scene = recorded(tmp_path / "b/bag"), read_scene(tmp_path / "a/scene.json")
-    assert set(messages) == set(KINDS)
+    assert set(messages) == set(KINDS) - {"vicinity"}  # which only a large map has
     assert len(messages["slots"]) == len(messages["overlay"]) == len(messages["/tf"]) == 45
     assert [n.id for n in messages["scene_graph"][-1][0].nodes] == [n.id for n in scene.nodes]
     assert messages["scene_class"][-1][0].label == scene.of_kind("room")[0].label
@@ -52,7 +52,8 @@ def test_a_recorded_bag_holds_every_topic_and_changes_no_result(tour_bag, tmp_pa
     from ocl_ros.nodes import context, perception, scene_graph
 
     for node in (perception.PerceptionNode, scene_graph.SceneGraphNode, context.ContextNode):
-        for topic, (kind, _) in node.OUTPUTS.items():
+        for topic in node.OUTPUTS.keys() - {"vicinity"}:
+            kind = node.OUTPUTS[topic][0]
             ours, data = messages[topic][-1]
             theirs = serialization.deserialize_message(data, kind)
             assert KINDS[topic].endswith(f"/{kind.__name__}")

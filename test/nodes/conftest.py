@@ -1,3 +1,4 @@
+import shutil
 import time
 from collections import defaultdict
 
@@ -30,6 +31,12 @@ class Client:
         future = client.call_async(kind.Request(**fields))
         self.until(future.done)
         return future.result()
+
+
+@pytest.fixture(autouse=True)
+def _no_saved_maps(home):
+    """Or a test's nodes would go on with the map of the test before."""
+    shutil.rmtree(home / "scenes", ignore_errors=True)
 
 
 @pytest.fixture
