@@ -15,6 +15,8 @@
     world_frame: ""
     # Of the images' frame. auto takes it as optical, unless TF has an optical frame under it. (auto, optical, x_forward)
     camera_axes: "auto"
+    # Your own detector's Detection2DArray, to seed slots from.
+    detector_topic: ""
     # Where the network runs. (auto, cpu, cuda)
     device: "auto"
     # Speed against accuracy. (fast, default, accurate)

@@ -70,6 +70,9 @@ def generate_launch_description() -> LaunchDescription:
                 description="Publish beyond this machine.",
                 choices=SWITCH,
             ),
+            DeclareLaunchArgument(
+                "autosave", default_value="0", description="A bag leaves the robot's own map alone."
+            ),
             OpaqueFunction(function=confine),
             IncludeLaunchDescription(robot, launch_arguments=[("use_sim_time", "true")]),
             OpaqueFunction(function=play),

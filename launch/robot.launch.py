@@ -31,13 +31,16 @@ def start(context: LaunchContext) -> list[Node]:
         raise ValueError(f"params_file {params_file} does not exist")
     # An argument left empty must not override the parameter file.
     camera = {name: NUMBERS.get(name, str)(given[name]) for name in SETTINGS if given[name]}
+    own = {"perception": camera}
+    if given["autosave"]:
+        own["scene_graph"] = {"autosave": float(given["autosave"])}
     actions = [
         Node(
             package="ocl_ros",
             executable=name,
             name=name,
             namespace=namespace,
-            parameters=[params_file, clock | (camera if name == "perception" else {})],
+            parameters=[params_file, clock | own.get(name, {})],
             respawn=given["respawn"] == "true",
             respawn_delay=2.0,
             output="screen",
@@ -72,6 +75,7 @@ def generate_launch_description() -> LaunchDescription:
                 "camera", "", "Whose default topics to use; auto if not given.", ("", *CAMERAS)
             ),
             argument("color_topic", "", "The colour images, where there are several cameras."),
+            argument("autosave", "", "Seconds between autosaves; 0 neither saves nor restores."),
             argument("nodes", ",".join(NODES), "Which to start, with commas between."),
             argument("max_rate", "", "The most frames a second."),
             argument("threads", "", "The most cores that perception keeps busy."),

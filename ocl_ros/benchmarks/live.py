@@ -32,6 +32,7 @@ def live_figures(path: Path, config: PerceptionConfig) -> dict[str, float]:
     settings = {
         name: str(getattr(config, name)) for name in ("device", "preset", "model", "threads")
     }
+    settings["autosave"] = "0"  # the robot's own map is neither restored nor replaced
     command = [
         sys.executable,
         "-m",

@@ -10,7 +10,9 @@ from typing import Any
 
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from ocl_ros.camera.pairing import PATIENCE, Capture, Pairing
+from ocl_ros.camera.definitions import message_types
+from ocl_ros.camera.detections import DETECTIONS, DETECTOR_PATIENCE
+from ocl_ros.camera.pairing import Capture, Pairing
 from ocl_ros.camera.storage import McapPart, Record, RosbagsPart, open_part, part_paths, unpacked
 from ocl_ros.camera.topics import TF_TYPES, choose_topics, could_be_camera, is_static, tf_topics_of
 from ocl_ros.camera.transforms import Transforms
@@ -19,7 +21,7 @@ from ocl_ros.values.errors import InputError
 
 
 class Bag:
-    """The camera and TF messages of a bag, and nothing else that it holds."""
+    """The camera, detector and TF messages of a bag, and nothing else that it holds."""
 
     def __init__(self, path: Path) -> None:
         if not path.exists():
@@ -51,8 +53,13 @@ class Bag:
         # Each topic's type.
         self.cameras = {c.topic: c.kind for c in channels if could_be_camera(c.topic, c.kind)}
         self.tf = {c.topic: c.kind for c in channels if c.kind in TF_TYPES}
-        self._kinds, self.counts = self.cameras | self.tf, Counter[str]()
+        self.detectors = {
+            c.topic: c.kind for c in channels if c.kind == DETECTIONS and not self.ros1
+        }
+        self._kinds, self.counts = self.cameras | self.tf | self.detectors, Counter[str]()
         self._types = get_typestore(Stores.EMPTY if self.ros1 else Stores.ROS2_JAZZY)
+        if self.detectors:
+            self._types = message_types()
         for channel in channels:
             self.counts[channel.topic] += channel.count
             if self.ros1 and channel.topic in self._kinds:
@@ -131,6 +138,18 @@ class BagCamera:
         except InputError as error:
             reason = "; ".join(filter(None, (str(error), bag.partial)))
             raise InputError(f"{bag.path}: {reason}") from error
+        self._detectors = [
+            t for t in bag.detectors if t.strip("/") == config.detector_topic.strip("/")
+        ]
+        if config.detector_topic and not self._detectors:
+            listing = (
+                f"there is only {', '.join(bag.detectors)}"
+                if bag.detectors
+                else "there is none at all"
+            )
+            raise InputError(
+                f"{bag.path}: no Detection2DArray on {config.detector_topic}; {listing}"
+            )
         self.count = bag.counts[self.topics.colour]
         self.description = self.topics.describe("--color-topic")
         self.lacking = Counter[str]()  # how many frames did without each thing
@@ -147,7 +166,9 @@ class BagCamera:
             transforms.add(message, static=True)
         for topic in filter(None, (self.topics.info, self.topics.depth_info)):
             pairing.add(topic, self._first[topic], time)  # it may be sent seldom, or late
-        for topic, time, data in bag.raw([*(t for t in bag.cameras if t in self.topics), *tf]):
+        for topic, time, data in bag.raw(
+            [*(t for t in bag.cameras if t in self.topics), *tf, *self._detectors]
+        ):
             try:
                 message = bag.decode(topic, data)
             except InputError as error:
@@ -157,9 +178,13 @@ class BagCamera:
             if topic in tf:
                 transforms.add(message, static=is_static(topic), time=time)
             else:
-                pairing.add(topic, message, time)
+                pairing.add(
+                    self._config.detector_topic if topic in self._detectors else topic,
+                    message,
+                    time,
+                )
             yield from self._counted(pairing.ready(time))
-        yield from self._counted(pairing.ready(time + PATIENCE))
+        yield from self._counted(pairing.ready(time + DETECTOR_PATIENCE))
 
     def _counted(self, captures: list[Capture]) -> Iterator[Capture]:
         for capture in captures:

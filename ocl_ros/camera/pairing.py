@@ -12,6 +12,7 @@ import numpy as np
 from ocl_ros.camera.calibration import intrinsics_of, is_rectified, is_same_view, shape_of
 from ocl_ros.camera.depth import decode_depth, depth_size, register
 from ocl_ros.camera.depth_queue import Arrival, DepthQueue
+from ocl_ros.camera.detections import DETECTOR_PATIENCE, DetectorQueue, read_detections
 from ocl_ros.camera.headers import frame_of, stamp_of
 from ocl_ros.camera.images import colour_size, decode_colour
 from ocl_ros.camera.placement import WORLD_FRAMES, Place, Placement
@@ -49,6 +50,7 @@ class Capture:
     depth: _Depth | None
     place: Place
     lacking: tuple[str, ...]  # what it has to do without, in words
+    detections: Any = None
 
     def __call__(self) -> Frame:
         bgr, place = decode_colour(self.colour), self.place
@@ -61,6 +63,7 @@ class Capture:
             place.world,
             place.pose,
             place.correction,
+            read_detections(self.detections) if self.detections else (),
         )
 
 
@@ -70,6 +73,7 @@ class Pairing:
         self._placement = Placement(transforms, config)
         self._colours: deque[Arrival] = deque()
         self._depths = DepthQueue(_QUEUE)
+        self._detector, self._detections = config.detector_topic, DetectorQueue(_QUEUE)
         self._infos: dict[str, Any] = {}
         self._began: int | None = None
         self._last_stamp = 0
@@ -81,6 +85,8 @@ class Pairing:
             self._began = time if self._began is None else self._began
         elif topic == self.topics.depth:
             self._depths.add(arrival)
+        elif topic == self._detector:
+            self._detections.add(arrival)
         else:
             self._infos[topic] = message
 
@@ -89,18 +95,21 @@ class Pairing:
         captures = []
         while self._colours:
             colour = self._colours[0]
-            if (
-                0 <= time - colour.time < PATIENCE
-                and len(self._colours) < _QUEUE
-                and self._waits(colour, time)
+            waited = time - colour.time
+            if len(self._colours) < _QUEUE and (
+                (0 <= waited < PATIENCE and self._waits(colour, time))
+                or (0 <= waited < DETECTOR_PATIENCE and self._detections.may_answer(colour))
             ):
                 break
-            captures.append(self._capture(self._colours.popleft()))
+            detections = self._detections.take(self._colours.popleft())
+            # Its things would count as missed in each image that a slow detector passes over.
+            if detections or not self._detections.is_working(colour.time):
+                captures.append(self._capture(colour, detections))
         return captures
 
     def _waits(self, colour: Arrival, time: int) -> bool:
         starting = time - (self._began or 0) < PATIENCE
-        if starting and self.topics.info not in self._infos:
+        if starting and (self.topics.info not in self._infos or self._detector):
             return True
         if 0 < colour.stamp < self._last_stamp - JUMP:  # until TF too has gone back
             return True
@@ -110,17 +119,21 @@ class Pairing:
         moment = Moment(colour.stamp, colour.time)
         return self._placement.waits(frame_of(colour.message), moment, starting=starting)
 
-    def _capture(self, colour: Arrival) -> Capture:
+    def _capture(self, colour: Arrival, detections: Any) -> Capture:
         self._last_stamp, lacking = colour.stamp, list(filter(None, [self.topics.missing]))
         if not colour.stamp and colour.time:
             lacking.append(f"{self.topics.colour} has no stamps, so it is paired by arrival")
+        if self._detector and not detections:
+            lacking.append(f"nothing on {self._detector} has the image's stamp, within 2 s")
         camera = depth = None
         with suppress(InputError):  # decoding it says why, and the frame is skipped
             camera = self._camera(colour_size(colour.message), lacking)
             depth = self._depth(colour, camera, lacking) if camera and self.topics.depth else None
         place = self._placement.place(frame_of(colour.message), Moment(colour.stamp, colour.time))
         stamp = colour.stamp or colour.time
-        return Capture(stamp, colour.message, camera, depth, place, (*lacking, *place.lacking))
+        return Capture(
+            stamp, colour.message, camera, depth, place, (*lacking, *place.lacking), detections
+        )
 
     def _camera(self, size: tuple[int, int], lacking: list[str]) -> Intrinsics | None:
         topics, info = self.topics, self._infos.get(self.topics.info)

@@ -32,6 +32,7 @@ CameraAxes = Annotated[str, _option(CameraConfig, "camera_axes")]
 ColorTopic = Annotated[str, _option(CameraConfig, "color_topic")]
 DepthTopic = Annotated[str, _option(CameraConfig, "depth_topic")]
 InfoTopic = Annotated[str, _option(CameraConfig, "info_topic")]
+DetectorTopic = Annotated[str, _option(CameraConfig, "detector_topic")]
 WorldFrame = Annotated[str, _option(CameraConfig, "world_frame")]
 
 

@@ -32,13 +32,16 @@ def run(
     world_frame: console.WorldFrame = CAMERA.world_frame,
     camera: console.Camera = CAMERA.camera,
     camera_axes: console.CameraAxes = CAMERA.camera_axes,
+    detector_topic: console.DetectorTopic = CAMERA.detector_topic,
     record: Annotated[
         Path | None, typer.Option(help="A new folder for an MCAP bag of all the nodes' topics.")
     ] = None,
 ) -> None:
     """Run every frame of a recording; write scene.json, report.html and run.json."""
     config = PerceptionConfig(device, preset, model, threads, min_score, priming)
-    topics = CameraConfig(camera, color_topic, depth_topic, info_topic, world_frame, camera_axes)
+    topics = CameraConfig(
+        camera, color_topic, depth_topic, info_topic, world_frame, camera_axes, detector_topic
+    )
     if threads:
         os.environ["OPENCV_FFMPEG_THREADS"] = "1"
     from ocl_ros.cli.running import run_recording

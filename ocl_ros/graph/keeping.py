@@ -14,6 +14,7 @@ from ocl_ros.graph.annotations import Annotations
 from ocl_ros.graph.ids import LARGEST
 from ocl_ros.graph.maps import Map
 from ocl_ros.graph.odometry import is_odometry
+from ocl_ros.graph.probation import Probation
 from ocl_ros.graph.records import read_map, write_map
 from ocl_ros.graph.shelf import Shelf
 from ocl_ros.graph.stage import Mapper
@@ -32,9 +33,7 @@ class Keeper:
         self._mapper, self._shelf = mapper, Shelf(mapper.config.folder)
         self._name = self._stem = owner.strip("/").replace("/", ".")
         self._annotations: dict[int, Annotations] = {}  # by epoch
-        self._lock: int | None = (
-            None  # a locked file, which holds the first id that is surely unused
-        )
+        self._lock: int | None = None  # a locked file, with the first id that is surely unused
         self._leased = 0
         self._autosave = ""  # the name of the file that a restart restores
         self._held: int | None = None  # the epoch of the map in it
@@ -87,6 +86,8 @@ class Keeper:
         state = current.epoch, current.revision
         if not self._mapper.config.autosave or not current.fixed or state == self._on_disk:
             return
+        if self._mapper.probation and self._mapper.probation.doubted:
+            return  # the file may be the only sound copy of another place's map
         with self._reporting():
             self._claim()
             if is_odometry(current.frame):
@@ -155,6 +156,7 @@ class Keeper:
                 continue
             if saved.fixed and not is_odometry(saved.frame) and mapper.map.blank:
                 mapper.adopt(saved)
+                mapper.probation = Probation(saved)
                 self._annotations = {saved.epoch: Annotations(scene)}
                 self.restored, self._held = path, saved.epoch
                 self._on_disk = saved.epoch, saved.revision

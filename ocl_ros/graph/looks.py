@@ -12,7 +12,8 @@ from ocl_ros.values.labels import Distribution, best
 from ocl_ros.values.slots import Slots
 
 _MEMORY = 30.0  # seconds
-_EROSION = 0.25  # the most of the past that one sure and contrary picture takes away
+_AGREED = 0.7  # the overlap of two looks from which the newer takes nothing away
+_EROSION = 0.4  # the most of the past that one sure and contrary picture takes away
 
 
 @dataclass
@@ -23,8 +24,10 @@ class Look:
     def add(self, slots: Slots, seconds: float) -> None:
         """A close-up of a table says little about the room, so a telling view counts for more."""
         weight, before = best(slots.look)[1] ** 2, self.shares()
-        agreement = sum(math.sqrt(p * before.get(kind, 0)) for kind, p in slots.look.items())
-        fade = math.exp(-seconds / _MEMORY) * (1 - _EROSION * weight * (1 - min(agreement, 1)))
+        agreement = sum(min(p, before.get(kind, 0)) for kind, p in slots.look.items())
+        fade = math.exp(-seconds / _MEMORY) * (
+            1 - _EROSION * weight * max(1 - agreement / _AGREED, 0)
+        )
         self.sums = {k: fade * self.sums.get(k, 0) + weight * p for k, p in slots.look.items()}
         past = fade * self.descriptor if len(self.descriptor) == len(slots.descriptor) else 0
         self.descriptor = past + weight * slots.descriptor

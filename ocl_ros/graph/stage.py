@@ -12,6 +12,7 @@ from ocl_ros.graph.inventory import MOST_OBJECTS
 from ocl_ros.graph.maps import Map
 from ocl_ros.graph.odometry import Odometry, is_odometry
 from ocl_ros.graph.places import MOST_PLACES
+from ocl_ros.graph.probation import Probation
 from ocl_ros.graph.shifts import Shift
 from ocl_ros.values.configs import GraphConfig
 from ocl_ros.values.scene import SceneGraph
@@ -28,9 +29,10 @@ class Mapper:
         self.config, self.ids = config, Ids()
         self.on_leave: Callable[[Map], None] = lambda _: None  # gets a map that the data has ended
         self.parked: Map | None = None  # a loaded map whose frame has not come
+        self.probation: Probation | None = None  # of a map that nobody asked for by name
         self._epoch, self._cameras = epoch, Cameras()
         self._notices: dict[str, float] = {}
-        self._waiting: float = math.inf
+        self._waiting = math.inf  # since when slots have come in other frames than a loaded map's
         self.reset()
 
     @property
@@ -61,6 +63,7 @@ class Mapper:
 
     def adopt(self, new: Map) -> None:
         self._epoch, self.parked, self._odometry = max(self._epoch, new.epoch), None, Odometry()
+        self.probation = None
         self._switch(new)
 
     def update(self, slots: Slots) -> None:
@@ -84,6 +87,14 @@ class Mapper:
             self._notice(f"the odometry was reset, so the map in {slots.frame} starts afresh")
             self._leave(self._blank())
         self.map.update(slots, now, now - before)
+        if self.probation and self.probation.map is self.map:
+            self.probation.update()
+            if self.probation.failed:
+                self._notice("the restored map does not fit what is seen, so a new one begins")
+                self._switch(self._blank())
+                self.map.update(slots, now, now - before)
+            if self.probation.failed or self.probation.passed:
+                self.probation = None
 
     def snapshot(self, *, whole: bool = True) -> SceneGraph:
         self._shown = self._cameras.now
@@ -137,9 +148,7 @@ class Mapper:
     def _switch(self, new: Map) -> None:
         self.map: Map = new
         self._shown = self._shown_whole = -math.inf
-        self._waiting: float = (
-            math.inf
-        )  # since when slots have come in other frames than a loaded map's
+        self._waiting = math.inf
 
     def _notice(self, text: str) -> None:
         now = self._cameras.now

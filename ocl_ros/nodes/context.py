@@ -28,6 +28,7 @@ class ContextNode(StageNode):
 
     def connect(self) -> None:
         self.listen(msg.SceneGraph, "scene_graph", self._on_scene_graph, LATCHED)
+        self.listen(msg.SceneGraph, "vicinity", self._on_scene_graph, 2)
         self.serve(srv.TeachRoom, "teach_room", self._teach_room)
         self.serve(srv.SetGoal, "set_goal", self._set_goal)
 

@@ -12,6 +12,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from tf2_msgs.msg import TFMessage
+from vision_msgs.msg import Detection2DArray
 
 from ocl_ros.camera.pairing import Capture, Pairing
 from ocl_ros.camera.topics import (
@@ -51,16 +52,22 @@ class LiveCamera:
         self._provisional = False  # whether it counted a topic whose publisher had only just gone
         # The time of day at the start, and steady from then on: a robot's clock is often set late.
         self._epoch = time.time_ns() - time.monotonic_ns()
-        self._tf = [
+        self._fixed = [
             node.create_subscription(TFMessage, topic, partial(self._on_tf, static=static), qos)
             for topic, static, qos in (("/tf", False, 200), ("/tf_static", True, STATIC_TF))
         ]
+        if config.detector_topic:  # at best effort, which hears either kind of publisher
+            qos = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
+            topic = "/" + config.detector_topic.lstrip("/")
+            self._fixed.append(
+                node.create_subscription(Detection2DArray, topic, self._on_detections, qos)
+            )
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = node.create_timer(_SURVEY, self._survey, clock=steady)
 
     def close(self) -> None:
         self._node.destroy_timer(self._timer)
-        for subscription in (*self._tf, *self._subscriptions.values()):
+        for subscription in (*self._fixed, *self._subscriptions.values()):
             self._node.destroy_subscription(subscription)
 
     @property
@@ -127,6 +134,11 @@ class LiveCamera:
 
     def _on_tf(self, message: Any, *, static: bool) -> None:
         self._transforms.add(message, static=static, time=self._now())
+        self._flush()
+
+    def _on_detections(self, message: Any) -> None:
+        if self._pairing:
+            self._pairing.add(self._config.detector_topic, message, self._now())
         self._flush()
 
     def _on_message(self, topic: str, message: Any) -> None:

@@ -42,6 +42,7 @@ class CameraConfig(Settings):
         "Of the images' frame. auto takes it as optical, unless TF has an optical frame under it.",
         choices=("auto", "optical", "x_forward"),
     )
+    detector_topic: str = setting("", "Your own detector's Detection2DArray, to seed slots from.")
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,9 @@ from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
-from support import OCL, SMALL
+from support import OCL, SMALL, found
 from tf2_msgs.msg import TFMessage
+from vision_msgs.msg import Detection2DArray
 
 from ocl_ros import msg
 from ocl_ros.camera.headers import stamp_of
@@ -261,3 +262,23 @@ def test_the_doctor_sees_a_bag_that_is_played_from_the_middle(client, tmp_path):
     assert "ok    model" in doctor.log()
     assert "Hz: colour /image, depth none" in doctor.log()
     assert "no TF" not in doctor.log()
+
+
+def test_the_users_detector_seeds_slots(client, tmp_path):
+    camera = Camera(client, "/d")
+    detector = client.node.create_publisher(Detection2DArray, "/yolo", qos_profile_sensor_data)
+
+    def shot():
+        stamp = next(camera.stamps)
+        detector.publish(live_message(Detection2DArray, found(stamp, ("Fire Hydrant", 0.9, 10))))
+        return camera.shot(stamp=stamp)
+
+    with started(perception("/d", "detector_topic:=/yolo"), tmp_path):
+        seeded = camera.stream(
+            shot,
+            lambda: [
+                s for m in camera.slots for s in m.slots if s.points and s.origin == "detector"
+            ],
+        )
+    assert seeded[0].raw.labels == ["fire_hydrant"]
+    assert seeded[0].box.tolist() == pytest.approx([5, 5, 15, 15], abs=0.01)
