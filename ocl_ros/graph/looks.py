@@ -13,7 +13,9 @@ from ocl_ros.values.slots import Slots
 
 _MEMORY = 30.0  # seconds
 _AGREED = 0.7  # the overlap of two looks from which the newer takes nothing away
-_EROSION = 0.4  # the most of the past that one sure and contrary picture takes away
+# The most of the past that one sure and contrary picture takes away. With no poses, that is the only
+# sign that the robot has gone into another room.
+_EROSION = {True: 0.12, False: 0.4}
 
 
 @dataclass
@@ -26,7 +28,7 @@ class Look:
         weight, before = best(slots.look)[1] ** 2, self.shares()
         agreement = sum(min(p, before.get(kind, 0)) for kind, p in slots.look.items())
         fade = math.exp(-seconds / _MEMORY) * (
-            1 - _EROSION * weight * max(1 - agreement / _AGREED, 0)
+            1 - _EROSION[slots.fixed] * weight * max(1 - agreement / _AGREED, 0)
         )
         self.sums = {k: fade * self.sums.get(k, 0) + weight * p for k, p in slots.look.items()}
         past = fade * self.descriptor if len(self.descriptor) == len(slots.descriptor) else 0
