@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from functools import cache
 
 import cv2
 import numpy as np
@@ -13,7 +14,8 @@ from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.pipeline import Pipeline
 from ocl_ros.sim import notional
 from ocl_ros.sim.render import Renderer
-from ocl_ros.sim.tours import CAMERA, look
+from ocl_ros.sim.rooms import furnish
+from ocl_ros.sim.tours import CAMERA, look, path
 from ocl_ros.values.configs import PerceptionConfig
 from ocl_ros.values.frame import SECOND, Frame
 from ocl_ros.values.geometry import Box
@@ -139,3 +141,19 @@ def found(stamp, *things):
         for label, score, side in things
     ]
     return {"header": header_fields(stamp, "lens"), "detections": detections}
+
+
+@cache
+def filmed(kind, seed, frames=40):
+    """The slots of a tour, from exact masks."""
+    room, oracle = furnish(kind, seed), Oracle(priming=False)
+    return [oracle.see(room, pose).slots for pose in path(room, frames, np.random.default_rng(0))]
+
+
+def played(mapper, film, seconds=0):
+    """The scene after these slots, with their stamps so much later."""
+    for slots in film:
+        mapper.update(replace(slots, stamp=slots.stamp + seconds * SECOND))
+        if mapper.due:
+            mapper.snapshot()
+    return mapper.snapshot()

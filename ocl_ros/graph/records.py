@@ -94,6 +94,7 @@ def _evidence(thing: Thing) -> dict[str, Any]:
     if thing.surface and thing.shape and not thing.sketched:
         cells, box = thing.surface.cells, thing.shape.box
         cells[:, :3] = (cells[:, :3] - box.centre) @ turn(box.yaw)
+        cells[:, 3:] = np.minimum(cells[:, 3:], 1e4)  # votes, which must fit in 16 bits
         record |= {
             "cells": _packed(cells),
             "side": round(thing.surface.side, 4),
@@ -238,7 +239,11 @@ def _thing(node: Node, parts: dict[str, Box], record: dict[str, Any]) -> Thing:
         thing.surface = Surface(_sketch(box, flat=not thing.sketched))
         return thing
     cells = _unpacked(record["cells"]).reshape(-1, 5)
-    if not 0 < len(cells) < 10_000 or np.abs(cells).max() > _LONGEST or cells[:, 3:].min() < 0:
+    if (
+        not 0 < len(cells) < 10_000
+        or np.abs(cells[:, :3]).max() > _LONGEST
+        or cells[:, 3:].min() < 0
+    ):
         raise ValueError(f"the cells of object {node.id} are not a surface")
     cells[:, :3] = cells[:, :3] @ turn(box.yaw).T + box.centre
     thing.surface = Surface.restored(cells, _number(record["side"], 0.01, _LONGEST))

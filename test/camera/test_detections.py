@@ -47,7 +47,7 @@ def test_images_wait_for_a_slow_detector_and_go_on_when_it_dies():
     answered = [c.stamp // TENTH for c in captures if c().detections]
     others = [c for c in captures if not c().detections and c.stamp > answered[0] * TENTH]
     assert answered == list(range(answered[0], 51, 3))
-    assert answered[0] <= 8
+    assert answered[0] == 11  # the first that came after the detector had spoken
     assert 50 < others[0].stamp // TENTH <= 90
     assert others[-1].stamp == 140 * TENTH
     assert "nothing on yolo has the image's stamp" in " ".join(others[-1].lacking)
