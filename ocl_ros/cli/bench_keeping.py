@@ -1,4 +1,4 @@
-"""The benchmarks of a map that is large, or kept for long. docs/maps.md gives each method."""
+"""The benchmarks of a map that is large, or kept for long. docs/benchmarks.md gives each method."""
 
 from typing import Annotated
 

@@ -13,7 +13,7 @@ from ocl_ros.values.weights import SHIPPED_HEAD, ModelCard
 
 BACKBONE = "facebook/dinov2-small"
 _BACKBONE_SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
-_EXPORT = 1  # raise it when the networks' code changes, so that old exports are not used
+_EXPORT = 2  # raise it when the networks' code changes, so that old exports are not used
 
 
 @dataclass(frozen=True)

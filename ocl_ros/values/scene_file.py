@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from pathlib import Path
 from typing import Any, get_args
 
@@ -98,8 +99,12 @@ def parse_scene(document: Any) -> SceneGraph:
 
 def _name(value: Any) -> str:
     """A message cannot carry a NUL or half a surrogate pair."""
-    if not isinstance(value, str) or not value.isprintable() or len(value) > _LONGEST_NAME:
-        raise ValueError(f"a name is up to {_LONGEST_NAME} printable characters, not {value!r:.40}")
+    if (
+        not isinstance(value, str)
+        or re.search("[\0\ud800-\udfff]", value)
+        or len(value) > _LONGEST_NAME
+    ):
+        raise ValueError(f"a name is up to {_LONGEST_NAME} characters of text, not {value!r:.40}")
     return value
 
 

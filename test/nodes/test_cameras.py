@@ -282,3 +282,16 @@ def test_the_users_detector_seeds_slots(client, tmp_path):
         )
     assert seeded[0].raw.labels == ["fire_hydrant"]
     assert seeded[0].box.tolist() == pytest.approx([5, 5, 15, 15], abs=0.01)
+
+
+def test_a_second_camera_under_another_node_name_feeds_the_same_topic(client, tmp_path):
+    front, back = Camera(client, "/two"), Camera(client, "/back")
+    second = [*perception("/two", "color_topic:=/back/color/image"), "-r", "__node:=behind"]
+
+    def shot():
+        stamp = next(front.stamps)
+        return front.shot(stamp=stamp) + back.shot(stamp=stamp + 7)
+
+    with started(perception("/two"), tmp_path), started(second, tmp_path):
+        front.stream(shot, lambda: {stamp_of(s) % 10 for s in front.slots if s.fixed} == {0, 7})
+    assert {stamp_of(slots) % 10 for slots in front.slots} == {0, 7}
