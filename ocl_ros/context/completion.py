@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
-from ocl_ros.values.geometry import wrap
+from ocl_ros.values.geometry import Box, wrap
 from ocl_ros.values.plan import Plan
 from ocl_ros.values.seating import Seating
 from ocl_ros.values.world_model import Expectation
@@ -32,21 +30,10 @@ def missing_seats(seating: Seating) -> list[Expectation]:
         free = np.abs(spots[:, None] - taken).min(1) > _CLEAR
         free[seating.tables.within(0.01, Plan.of_points(spots))[1]] = False
         for spot, heading, model in zip(spots[free], headings[free], models[free], strict=True):
-            like = seats.nodes[model]
-            if (
-                like.extent
-                and like.label == "chair"
-                and np.abs(taken[len(seats) :] - spot).min(initial=1) > _CLEAR
-            ):
-                centre = float(spot.real), float(spot.imag), like.extent.centre[2]
-                found.append(
-                    Expectation(
-                        0,
-                        like.label,
-                        score,
-                        replace(like.extent, centre=centre, yaw=float(heading)),
-                    )
-                )
+            box, added = seats.nodes[model].extent, taken[len(seats) :]
+            if box and seats.nodes[model].label == "chair" and (abs(added - spot) > _CLEAR).all():
+                centre = float(spot.real), float(spot.imag), box.centre[2]
+                found.append(Expectation(0, "chair", score, Box(centre, box.size, float(heading))))
                 taken = np.append(taken, spot)
     return found
 

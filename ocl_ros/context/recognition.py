@@ -13,7 +13,7 @@ from ocl_ros.context.explaining import evidence, most_active, remembered
 from ocl_ros.context.gist import Gist
 from ocl_ros.context.memory import Memory, way_of
 from ocl_ros.context.room_memory import RoomMemory
-from ocl_ros.context.taught import Visit
+from ocl_ros.context.taught import Visit, advantages
 from ocl_ros.values.labels import SEATED_ROOMS, UNKNOWN, Distribution, best
 from ocl_ros.values.scene import Node, SceneClass
 
@@ -82,7 +82,7 @@ class Recogniser:
     ) -> SceneClass:
         """The shipped rooms share what the taught ones leave, unless they fall below the threshold."""
         chunk, shipped = int(activations.argmax()), Blend(softmax(activations))
-        leads = [visit.advantage(gist, room, rooms, chunk) for visit in self.visits]
+        leads = advantages(self.visits, gist, room, rooms, chunk)
         left, *taught = softmax([0.0, *leads]).tolist()
         familiarity = rooms.familiarity(gist, int(rooms.kind_of[chunk]))
         recall = recall_probability(familiarity, rooms.threshold, _THRESHOLD_NOISE)

@@ -63,12 +63,7 @@ class Context:
             self._episodes[here.id] = Episode(
                 thought.recognition.way, thought.recognition.chunk, now
             )
-        # A wall that is found late can change a room that has been left.
-        for room, contents in [
-            o for o in others if self._named.get(o[0].id, (-1,))[0] != len(o[1])
-        ][:1]:
-            self._deliberate(room, contents, Gist.of(_nearest(contents, None)), ())
-        elsewhere = {r.id: self._named[r.id][1] for r, _ in others if r.id in self._named}
+        elsewhere = self._name_others(others)
 
         look_at = thought.place if "look" in decision.task else None
         if look_at:
@@ -114,12 +109,19 @@ class Context:
         self._clock: DataClock = DataClock()
         self._gaze: Gaze = Gaze()
         self._episodes: dict[int, Episode] = {}  # by room
-        self._named: dict[
-            int, tuple[int, Distribution]
-        ] = {}  # by room: its members' count, and kinds
+        # By room: how many members it had when it was last judged, and its kinds.
+        self._named: dict[int, tuple[int, Distribution]] = {}
         self._recognise = Recogniser(
             self._memory, self._taught.visits, self.config.noise, np.random.default_rng(0)
         )
+
+    def _name_others(self, others: Sequence[tuple[Node, list[Node]]]) -> dict[int, Distribution]:
+        """A wall that is found late can change a room that has been left. One is judged an update."""
+        for room, members in others:
+            if room.id not in self._named or self._named[room.id][0] != len(members):
+                self._deliberate(room, members, Gist.of(_nearest(members, None)), ())
+                break
+        return {room.id: self._named[room.id][1] for room, _ in others if room.id in self._named}
 
     def _deliberate(
         self, room: Node, members: Sequence[Node], gist: Gist, expected: Sequence[Expectation]

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import itertools
+import math
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from ocl_ros.context.declarative import similarity
-from ocl_ros.context.gist import Gist
+from ocl_ros.context.declarative import Chunks, similarity
+from ocl_ros.context.gist import Gist, is_label
 from ocl_ros.context.room_memory import RoomMemory
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.folders import home_folder
@@ -29,39 +31,62 @@ class Visit:
     name: str
     gist: Gist
     descriptor: np.ndarray
+    _cues: dict[tuple[str, ...], np.ndarray] = field(default_factory=dict)
 
-    def advantage(self, gist: Gist, room: Node, memory: RoomMemory, rival: int) -> float:
-        """Its activation above that of the `rival` chunk, the most active of the others.
+    def values(self, chunks: Chunks) -> np.ndarray:
+        """As a chunk among these."""
+        if chunks.slots not in self._cues:
+            self._cues[chunks.slots] = chunks.cue(self.gist.slots)
+        return self._cues[chunks.slots]
 
-        One visit is too few to learn strengths from, so ACT-R's own rule gives them: the fewer
-        rooms hold a thing, the more it says.
-        """
-        chunks = memory.chunks
-        cue, theirs = chunks.cue(gist.slots), chunks.values[:, rival]
-        own = chunks.cue(self.gist.slots)
-        own = np.where(np.isnan(own), theirs, own)
-        match = chunks.weights @ np.nan_to_num(similarity(own, cue) - similarity(theirs, cue))
-        others = {
-            s: n for s, n in zip(chunks.slots, theirs.tolist(), strict=True) if s in memory.presence
+
+def advantages(
+    visits: Sequence[Visit], gist: Gist, room: Node, memory: RoomMemory, rival: int
+) -> list[float]:
+    """Each one's activation above that of the `rival` chunk, the most active of the shipped ones.
+
+    One visit is too few to learn strengths from, so ACT-R's own rule gives them: the fewer rooms
+    hold a thing, the more it says.
+    """
+    if not visits:
+        return []
+    chunks = memory.chunks
+    cue, theirs = chunks.cue(gist.slots), chunks.values[:, rival]
+    own = np.array([visit.values(chunks) for visit in visits])
+    matches = np.nan_to_num(similarity(own, cue) - similarity(theirs, cue)) @ chunks.weights
+    fans = dict(zip(chunks.slots, chunks.fans.tolist(), strict=True))
+
+    def things(counts: Mapping[str, float]) -> dict[str, float]:
+        """A unit vector, with each label weighed by S - ln(fan)."""
+        weighed = {
+            label: math.log((len(chunks) + 2) / fans.get(label, 1)) * math.log1p(count)
+            for label, count in counts.items()
+            if count and is_label(label)
         }
-        things = _likeness(gist.counts, self.gist.counts, memory) - _likeness(
-            gist.counts, others, memory
-        )
-        look = 0.0
-        if len(self.descriptor) == len(room.descriptor) > 0:
-            look = float(
-                np.clip((self.descriptor @ room.descriptor - _SAME_LOOK[0]) / _SAME_LOOK[1], -5, 1)
-            )
-        return float(_BONUS + match + _THINGS_GAIN * things + _LOOK_GAIN * look)
+        length = math.hypot(*weighed.values())
+        return {label: value / length for label, value in weighed.items()}
+
+    here = things(gist.counts)
+
+    def likeness(counts: Mapping[str, float]) -> float:
+        return sum(value * here.get(label, 0) for label, value in things(counts).items())
+
+    usual = likeness(dict(zip(chunks.slots, theirs.tolist(), strict=True)))
+    return [
+        _BONUS
+        + match
+        + _THINGS_GAIN * (likeness(visit.gist.counts) - usual)
+        + _by_look(visit, room)
+        for visit, match in zip(visits, matches.tolist(), strict=True)
+    ]
 
 
-def _likeness(first: dict[str, float], second: dict[str, float], memory: RoomMemory) -> float:
-    """The cosine between two rooms' things, each weighed by S - ln(fan)."""
-    labels = sorted(first.keys() | {label for label, count in second.items() if count})
-    fans = dict(zip(memory.chunks.slots, memory.chunks.fans.tolist(), strict=True))
-    strengths = np.log((len(memory.chunks) + 2) / np.array([fans.get(n, 1) for n in labels]))
-    a, b = (strengths * np.log1p([room.get(n, 0) for n in labels]) for room in (first, second))
-    return float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-9))
+def _by_look(visit: Visit, room: Node) -> float:
+    """Rooms of one building look alike, so likeness adds little; unlikeness takes much away."""
+    if not 0 < len(visit.descriptor) == len(room.descriptor):
+        return 0.0
+    cosine = visit.descriptor @ room.descriptor
+    return _LOOK_GAIN * float(np.clip((cosine - _SAME_LOOK[0]) / _SAME_LOOK[1], -5, 1))
 
 
 class TaughtRooms:

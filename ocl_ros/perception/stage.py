@@ -118,10 +118,8 @@ class Perception:
         # The map gets the network's own masks, so that an expected shape cannot confirm itself.
         seeded, shown = np.append(False, primed.seeded), primed.prediction.owners
         owners = (ids * ~seeded)[prediction.owners]
-        owners, digest = (
-            np.where(owners, owners, (ids * seeded)[shown]),
-            zlib.crc32(encoded.small.data),
-        )
+        owners = np.where(owners, owners, (ids * seeded)[shown])
+        digest = zlib.crc32(encoded.small.data)
         found = Slots(
             stamp=frame.stamp,
             camera=frame.camera,
