@@ -103,6 +103,7 @@ def test_the_kitchen_as_yuyv_in_a_ros1_bag_keeps_its_furniture_over_three_loops(
             assert sight.slots.fixed
             if number % len(frames) == 0:
                 laps.append(pipeline.scene().of_kind("object"))
+    assert {n.id for n in laps[2]} <= {n.id for n in laps[0]}
     furniture = [{n.id: n for n in lap if n.label in ("chair", "table")} for lap in laps]
     assert furniture[0].keys() == furniture[1].keys() == furniture[2].keys()
     wanted = json.loads((data / "bags/kitchen.inventory.json").read_text())["objects"]
