@@ -15,15 +15,13 @@ from ocl_ros.camera.depth_queue import Arrival, DepthQueue
 from ocl_ros.camera.detections import DETECTOR_PATIENCE, DetectorQueue, read_detections
 from ocl_ros.camera.headers import frame_of, stamp_of
 from ocl_ros.camera.images import colour_size, decode_colour
-from ocl_ros.camera.placement import WORLD_FRAMES, Place, Placement
+from ocl_ros.camera.placement import Place, Placement
 from ocl_ros.camera.topics import CameraTopics
 from ocl_ros.camera.transforms import JUMP, Moment, Transforms
 from ocl_ros.values.configs import CameraConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import SECOND, Frame
 from ocl_ros.values.geometry import Intrinsics
-
-__all__ = ["PATIENCE", "WORLD_FRAMES", "Capture", "Pairing"]
 
 PATIENCE = SECOND // 2  # how long an image waits for the rest, by the clock of arrival
 _QUEUE = 64

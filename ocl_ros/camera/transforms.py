@@ -128,7 +128,7 @@ class Transforms:
         below = self._paths(world, frame)[1]
         for index in reversed(range(len(below))):
             moves = any(not self._links[name].static for name in below[:index])
-            if moves and _is_odometry(below[index]):
+            if moves and is_odometry(below[index]):
                 return below[index]
         return ""
 
@@ -149,9 +149,7 @@ class Transforms:
         poses = [np.eye(4), np.eye(4)]
         for side, path in enumerate(self._paths(target, source)):
             for frame in path:
-                step = self._links[frame].at(
-                    moment, correction=_is_odometry(frame), patient=patient
-                )
+                step = self._links[frame].at(moment, correction=is_odometry(frame), patient=patient)
                 if step is None:
                     return None
                 poses[side] = step @ poses[side]
@@ -163,5 +161,6 @@ class Transforms:
         return [f for f in one if f not in other], [f for f in other if f not in one]
 
 
-def _is_odometry(frame: str) -> bool:
+def is_odometry(frame: str) -> bool:
+    """Only its name (REP 105) says that a frame starts anew at each boot."""
     return "odom" in frame.rpartition("/")[2].lower()

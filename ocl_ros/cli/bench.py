@@ -8,7 +8,14 @@ import typer
 
 from ocl_ros.cli import bench_context, bench_keeping, console, live
 from ocl_ros.cli.console import PERCEPTION, say
-from ocl_ros.cli.measuring import Recording, bench_config, recording_or_tour, show
+from ocl_ros.cli.measuring import (
+    FirstSeed,
+    Recording,
+    TourFrames,
+    bench_config,
+    recording_or_tour,
+    show,
+)
 from ocl_ros.values.configs import PerceptionConfig
 from ocl_ros.values.errors import InputError
 
@@ -108,8 +115,8 @@ def classes(
 @app.command()
 def maps(
     rooms: Annotated[int, typer.Option(min=1, help="Of each kind.")] = 2,
-    seed: Annotated[int, typer.Option(min=0, help="Of the first room.")] = 1000,
-    frames: Annotated[int, typer.Option(min=1, help="In each tour.")] = 90,
+    seed: FirstSeed = 1000,
+    frames: TourFrames = 90,
     preset: console.Preset = PERCEPTION.preset,
     model: console.Model = PERCEPTION.model,
 ) -> None:

@@ -7,7 +7,14 @@ import typer
 
 from ocl_ros.cli import console
 from ocl_ros.cli.console import PERCEPTION, say
-from ocl_ros.cli.measuring import Recording, bench_config, recording_or_tour, show
+from ocl_ros.cli.measuring import (
+    FirstSeed,
+    Recording,
+    TourFrames,
+    bench_config,
+    recording_or_tour,
+    show,
+)
 from ocl_ros.values.configs import GraphConfig
 from ocl_ros.values.errors import InputError
 
@@ -69,8 +76,8 @@ def priming(
     bag: Annotated[Path | None, typer.Option(help="A real RGB-D bag with poses.")] = None,
     inventory: Annotated[Path | None, typer.Option(help="Its chairs and tables.")] = None,
     rooms: Annotated[int, typer.Option(min=0, help="Simulated ones of each kind.")] = 1,
-    seed: Annotated[int, typer.Option(min=0, help="Of the first room.")] = 1000,
-    frames: Annotated[int, typer.Option(min=1, help="In each tour.")] = 60,
+    seed: FirstSeed = 1000,
+    frames: TourFrames = 60,
     preset: console.Preset = PERCEPTION.preset,
     model: console.Model = PERCEPTION.model,
 ) -> None:

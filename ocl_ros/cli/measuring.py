@@ -15,6 +15,8 @@ from ocl_ros.values.configs import PerceptionConfig
 Recording = Annotated[
     Path | None, typer.Option("--bag", help="The frames to time. Default: a rendered tour.")
 ]
+FirstSeed = Annotated[int, typer.Option(min=0, help="Of the first room.")]
+TourFrames = Annotated[int, typer.Option(min=1, help="In each tour.")]
 
 
 def show(title: str, rows: Mapping[str, Mapping[str, float]]) -> None:

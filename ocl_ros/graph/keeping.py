@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ocl_ros.camera.transforms import is_odometry
 from ocl_ros.graph.annotations import Annotations
 from ocl_ros.graph.ids import LARGEST
 from ocl_ros.graph.maps import Map
-from ocl_ros.graph.odometry import is_odometry
 from ocl_ros.graph.probation import Probation
 from ocl_ros.graph.records import read_map, write_map
 from ocl_ros.graph.shelf import Shelf

@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from ocl_ros.camera.transforms import is_odometry
 from ocl_ros.graph.shifts import Shift
 from ocl_ros.values.frame import SECOND
 from ocl_ros.values.geometry import inverse, transform
@@ -24,11 +25,6 @@ _PATIENCE = 10.0  # seconds that a localiser gets to notice a reset
 
 # `unsure`: the frame's pose cannot be trusted. `reset`: no later pose fits the map.
 Verdict = Shift | Literal["steady", "unsure", "reset"]
-
-
-def is_odometry(frame: str) -> bool:
-    """Only its name (REP 105) says that a frame starts anew at each boot."""
-    return "odom" in frame.rpartition("/")[2].lower()
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ import math
 from collections.abc import Callable
 
 from ocl_ros.camera.placement import WORLD_FRAMES
+from ocl_ros.camera.transforms import is_odometry
 from ocl_ros.graph.cameras import Cameras
 from ocl_ros.graph.ids import Ids
 from ocl_ros.graph.inventory import MOST_OBJECTS
 from ocl_ros.graph.maps import Map
-from ocl_ros.graph.odometry import Odometry, is_odometry
+from ocl_ros.graph.odometry import Odometry
 from ocl_ros.graph.places import MOST_PLACES
 from ocl_ros.graph.probation import Probation
 from ocl_ros.graph.shifts import Shift
