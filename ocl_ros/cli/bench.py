@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
-from ocl_ros.cli import bench_context, bench_keeping, console, live
+from ocl_ros.cli import (
+    bench_concepts,
+    bench_context,
+    bench_keeping,
+    bench_teaching,
+    console,
+    live,
+    reasoning,
+)
 from ocl_ros.cli.console import PERCEPTION, say
 from ocl_ros.cli.measuring import (
     FirstSeed,
@@ -22,6 +30,9 @@ from ocl_ros.values.errors import InputError
 app = typer.Typer()
 app.add_typer(bench_context.app)
 app.add_typer(bench_keeping.app)
+app.add_typer(reasoning.bench)
+app.add_typer(bench_concepts.app)
+app.add_typer(bench_teaching.app)
 Frames = Annotated[int, typer.Option(min=1, help="The most frames to time.")]
 
 

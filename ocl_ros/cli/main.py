@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from ocl_ros.cli import bench, doctor, live, offline, rooms, train
+from ocl_ros.cli import bench, doctor, live, offline, rooms, teach, train
 from ocl_ros.cli.console import say
 from ocl_ros.values.errors import OclError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.add_typer(offline.app)
 app.add_typer(rooms.app)
+app.add_typer(teach.app)
 app.add_typer(live.app)
 app.add_typer(doctor.app)
 app.add_typer(train.app, name="train")

@@ -1,0 +1,5 @@
+"""`ocl bench` for the concept method."""
+
+import typer
+
+app = typer.Typer()

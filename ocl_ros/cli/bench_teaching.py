@@ -1,0 +1,5 @@
+"""`ocl bench` for taught objects."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Visual concepts, their dimensions of change, and learning from one example."""
