@@ -11,3 +11,5 @@ float32[] points      # x, y, z, x, ... on its surface; empty if it was not plac
 float32 error         # of the points, in metres
 bool measured         # the points come from depth, not from the floor or from parallax
 uint16 piece_of       # if not 0, the world model takes it for a part of that slot, which has its pixels
+string taught         # the name that it was taught under, if any; it then leads raw and primed,
+float32 taught_score  # with this chance, and the built-in labels share the rest
