@@ -52,7 +52,9 @@ class OneShot:
         best = np.argsort(-overlaps, 1, kind="stable")[:, : self._shortlist]
         rows, ranks = np.nonzero(np.take_along_axis(overlaps, best, 1) >= self._min_overlap)
         columns = best[rows, ranks]
-        scores = self._scores([self._examples[c][1] for c in columns], [items[r] for r in rows])
+        scores = self._scores(
+            [self._examples[c][1] for c in columns], [items[r] for r in rows.tolist()]
+        )
         for index in np.argsort(-scores, kind="stable"):
             row, column = rows[index], int(columns[index])
             name, overlap = self._examples[column][0], float(overlaps[row, column])
