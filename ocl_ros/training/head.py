@@ -17,7 +17,7 @@ from ocl_ros.networks.head import ITERATIONS, Head
 from ocl_ros.training.augment import CARD
 from ocl_ros.training.feature_cache import Batch, View, cache_views
 from ocl_ros.training.losses import blame_for_guesses, head_losses, match_slots
-from ocl_ros.training.trainer import Schedule, train
+from ocl_ros.training.trainer import Course, Schedule, has_bf16, train
 from ocl_ros.values.errors import InputError
 
 BATCH = 16
@@ -41,12 +41,13 @@ def train_head(
     def losses(rng: np.random.Generator) -> dict[str, Tensor]:
         bucket = buckets[rng.choice(len(buckets), p=sizes / sizes.sum())]
         batch = Batch.load([bucket[n] for n in rng.integers(len(bucket), size=BATCH)], device)
-        kept = functional.dropout(torch.ones_like(batch.features[:, :1, :1]), _DROPPED_CHANNELS)
+        features = batch.features if has_bf16(device) else batch.features.float()
+        kept = functional.dropout(torch.ones_like(features[:, :1, :1]), _DROPPED_CHANNELS)
         head.iterations = 0 if rng.random() < _WITHOUT_ITERATIONS else ITERATIONS
-        return head_losses(head, replace(batch, features=batch.features * kept))
+        return head_losses(head, replace(batch, features=features * kept))
 
     run = hashlib.sha256(repr((buckets, schedule, start)).encode()).hexdigest()[:8]
-    train(head, losses, schedule, work / f"checkpoint-{run}.safetensors")
+    train(Course(head, losses, schedule, work / f"checkpoint-{run}.safetensors"))
     head.iterations = ITERATIONS
     calibrate(head, [path for bucket in views.held_out.values() for path in bucket])
     head.cpu().save(out)

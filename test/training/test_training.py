@@ -13,7 +13,7 @@ from ocl_ros.training.labelling import additions, encode_mask
 from ocl_ros.training.memory import build_memory
 from ocl_ros.training.room_views import read_layouts
 from ocl_ros.training.teachers import Detections
-from ocl_ros.training.trainer import Schedule, train
+from ocl_ros.training.trainer import Course, Schedule, train
 from ocl_ros.values.configs import ContextConfig
 from ocl_ros.values.scene_file import parse_scene
 
@@ -29,7 +29,7 @@ def test_an_interrupted_run_resumes_exactly(tmp_path):
             calls.append(torch.from_numpy(rng.random((4, 64), np.float32)))
             return {"fit": ((network(calls[-1]) - 1) ** 2).mean()}
 
-        train(network, losses, Schedule(8, checkpoint_every=3), tmp_path / checkpoint)
+        train(Course(network, losses, Schedule(8, checkpoint_every=3), tmp_path / checkpoint))
         return network[1].weight, len(calls)
 
     with pytest.raises(KeyboardInterrupt):
