@@ -14,6 +14,7 @@ from ocl_ros.graph.stage import Mapper
 from ocl_ros.perception.runtimes import Runtime, cores_for
 from ocl_ros.perception.stage import Encoded, Perception, Sight
 from ocl_ros.perception.streams import Source, encode_ahead
+from ocl_ros.relations.questions.answers import Answer
 from ocl_ros.values.configs import ContextConfig, GraphConfig, PerceptionConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import Frame
@@ -79,6 +80,11 @@ class Pipeline:
             self.latest_vicinity = None
         return self.latest_scene
 
+    def ask(self, question: str) -> Answer:
+        """About the scene as of the last frame. Raises UnanswerableError where it would have to guess."""
+        self.scene()
+        return self.context.ask(question)
+
     def save(self, path: Path) -> None:
         """A scene file from which the scene graph node can go on."""
         write_map(self.mapper.map, self.scene(), path)
@@ -102,7 +108,7 @@ class Pipeline:
 
     def _understand(self, *, whole: bool) -> SceneGraph:
         scene = self.mapper.snapshot(whole=whole)
-        self._understanding = understanding = self.context(scene)
+        self._understanding = understanding = self.context(scene, whole=whole)
         if scene.epoch != self._annotations.epoch:
             self._annotations = Annotations(scene)
         self._annotations.name(understanding.scene_class)

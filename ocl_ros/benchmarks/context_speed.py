@@ -5,12 +5,16 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyactup
 
 from ocl_ros.context.declarative import DECAY, Blend, Chunks, base_levels, noisy
 from ocl_ros.context.stage import Context
+from ocl_ros.relations.edges import Relater
+from ocl_ros.relations.learned import shipped_model
+from ocl_ros.relations.questions.answers import Answer, Asker
 from ocl_ros.training.room_views import simulated_layouts
 from ocl_ros.values.configs import ContextConfig
 from ocl_ros.values.frame import SECOND
@@ -18,6 +22,11 @@ from ocl_ros.values.labels import ROOMS
 from ocl_ros.values.scene import Node, SceneGraph
 
 _PENALTY, _NOISE = 10.0, 0.25
+_QUESTIONS = (
+    "how many chairs are there?", "what is on the table?", "where is the nearest cup?",
+    "which chair is closest to the door?", "is anyone facing the screen?",
+    "where is the chair between the table and the window?",
+)  # fmt: skip
 
 
 def _median_ms(work: Callable[[int], object], repeats: int) -> float:
@@ -51,8 +60,8 @@ def blend_times(count: int) -> tuple[float, float]:
     return _median_ms(ours, 200), _median_ms(theirs, 9)
 
 
-def update_time(objects: int) -> float:
-    """In ms, on furnished rooms side by side that are all one room, with five labels to each object."""
+def _scenes(objects: int, count: int) -> list[SceneGraph]:
+    """Furnished rooms side by side that are all one room, with five labels to each object."""
     rng, nodes = np.random.default_rng(0), list[Node]()
     for index, layout in enumerate(simulated_layouts(objects, rng, furnished=True)):
         for node in layout.nodes:
@@ -60,15 +69,37 @@ def update_time(objects: int) -> float:
                 x, y, z = node.extent.centre
                 raw = dict.fromkeys(("bench", "stool", "box", "vase"), 0.02) | {node.label: 0.92}
                 extent = replace(node.extent, centre=(x + 12 * index, y, z))
-                nodes.append(replace(node, id=len(nodes) + 1, raw=raw, extent=extent))
+                nodes.append(
+                    replace(node, id=len(nodes) + 1, raw=raw, extent=extent, uncertainty=0.1)
+                )
         if len(nodes) == objects:
             break
     look = dict.fromkeys(ROOMS, 1 / len(ROOMS))
     scene = SceneGraph(tuple(nodes), frame="map", fixed=True, observer=np.eye(4), look=look)
-    context = Context(ContextConfig())
-    # Each update lacks another thing, so that it has nothing to reuse from the last.
-    scenes = [
+    # Each lacks another thing, so that an update has nothing to reuse from the last.
+    return [
         replace(scene, stamp=n * SECOND, nodes=(*nodes[: n % objects], *nodes[n % objects + 1 :]))
-        for n in range(41)
+        for n in range(count)
     ]
+
+
+def update_time(objects: int) -> float:
+    """In ms."""
+    context, scenes = Context(ContextConfig()), _scenes(objects, 41)
     return _median_ms(lambda n: context(scenes[n]), len(scenes))
+
+
+def relation_times(objects: int) -> dict[str, float]:
+    """In ms: every edge of a scene; and the slowest of the questions, as the first about its scene."""
+    relate, scenes = Relater(), _scenes(objects, 9)
+    return {
+        "edges": len(relate(scenes[0])),
+        "relations": _median_ms(lambda n: relate(scenes[n]), len(scenes)),
+        "a question": max(
+            _median_ms(partial(_ask, scenes, text), len(scenes)) for text in _QUESTIONS
+        ),
+    }
+
+
+def _ask(scenes: list[SceneGraph], text: str, number: int) -> Answer:
+    return Asker(scenes[number], shipped_model())(text)

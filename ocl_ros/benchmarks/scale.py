@@ -84,7 +84,7 @@ class _Loop:
             fields = self._messages.fields(annotated, whole=whole)
             heard = wire.read_scene_graph(delivered(msg.SceneGraph, fields))
         with self._timing("context"):
-            said = self._context(heard)
+            said = self._context(heard, whole=whole)
         with self._timing("messages"):
             read_world_model(delivered(msg.WorldModel, world_model_fields(said.world)))
             named = delivered(msg.SceneClass, wire.scene_class_fields(said.scene_class, heard))

@@ -14,6 +14,7 @@ from ocl_ros.cli import (
     console,
     live,
     reasoning,
+    relations,
 )
 from ocl_ros.cli.console import PERCEPTION, say
 from ocl_ros.cli.measuring import (
@@ -30,6 +31,7 @@ from ocl_ros.values.errors import InputError
 app = typer.Typer()
 app.add_typer(bench_context.app)
 app.add_typer(bench_keeping.app)
+app.add_typer(relations.bench)
 app.add_typer(reasoning.bench)
 app.add_typer(bench_concepts.app)
 app.add_typer(bench_teaching.app)

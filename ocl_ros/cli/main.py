@@ -6,11 +6,18 @@ import sys
 
 import typer
 
-from ocl_ros.cli import bench, doctor, live, offline, rooms, teach, train
+from ocl_ros.cli import ask, bench, doctor, live, offline, rooms, teach, train
 from ocl_ros.cli.console import say
 from ocl_ros.values.errors import OclError
 
-_TRAINING_EXTRAS = ("matplotlib", "pyactup", "pycocotools", "sklearn", "transformers")
+_TRAINING_EXTRAS = (
+    "matplotlib",
+    "pyactup",
+    "pycocotools",
+    "sklearn",
+    "tensorboard",
+    "transformers",
+)
 
 app = typer.Typer(
     help="What is in a room, how things relate, and what kind of room it is.",
@@ -19,6 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(offline.app)
+app.add_typer(ask.app)
 app.add_typer(rooms.app)
 app.add_typer(teach.app)
 app.add_typer(live.app)

@@ -14,16 +14,18 @@ from ocl_ros.context.expectations import expected_labels, expected_objects
 from ocl_ros.context.gist import Gist
 from ocl_ros.context.goals import goal_label
 from ocl_ros.context.memory import PERCEIVED, SHIPPED_MEMORY, Memory
+from ocl_ros.context.overview import Overview
 from ocl_ros.context.productions import Decision, Productions, read_productions
 from ocl_ros.context.recognition import Episode, Recogniser
 from ocl_ros.context.taught import TaughtRooms
-from ocl_ros.relations.social import social_relations
-from ocl_ros.relations.spatial import spatial_relations
+from ocl_ros.relations.edges import Relater
+from ocl_ros.relations.learned import shipped_model
+from ocl_ros.relations.questions.answers import Answer, Asker
+from ocl_ros.relations.questions.words import UnanswerableError
 from ocl_ros.values.configs import ContextConfig
 from ocl_ros.values.frame import SECOND, DataClock
 from ocl_ros.values.labels import OBJECTS, UNKNOWN, Distribution, best, canonical
 from ocl_ros.values.scene import Node, Relation, SceneClass, SceneGraph
-from ocl_ros.values.seating import Seating
 from ocl_ros.values.world_model import Expectation, WorldModel
 
 _TELLING_LOOK = 0.5  # with no object in the room, a look must be this sure of it
@@ -48,13 +50,16 @@ class Context:
         self._productions, self._taught = Productions(self._own), TaughtRooms()
         self._goal = ""
         self._scene = SceneGraph()
+        self._asker: Asker | None = None  # of the latest scene, once it has been asked about
         self._begin(0)
 
-    def __call__(self, scene: SceneGraph) -> Understanding:
-        """A scene of another epoch has nothing to do with the last."""
+    def __call__(self, scene: SceneGraph, *, whole: bool = True) -> Understanding:
+        """Of the whole map, or a vicinity. A scene of another epoch has nothing to do with the last."""
         if scene.epoch != self._scene.epoch:
             self._begin(scene.epoch)
         self._scene, now = scene, self._clock.advance(scene.stamp)
+        self._overview.take(scene, whole=whole)
+        self._asker = None
         (here, members), *others = scene.rooms()
         gist = Gist.of(_nearest(members, scene.observer))
         expected = expected_objects(scene, gist)
@@ -77,13 +82,20 @@ class Context:
             objects=expected,
             look_at=look_at,
         )
-        objects = scene.of_kind("object")
-        whole = not others and len(members) <= _MOST_IN_GIST
-        seating = gist.seating if whole else Seating.of(objects)
-        relations = *spatial_relations(objects), *social_relations(seating)
-        return Understanding(
-            relations, replace(scene_class, room=here.id, elsewhere=elsewhere), world
-        )
+        scene_class = replace(scene_class, room=here.id, elsewhere=elsewhere)
+        return Understanding(self._relate(scene, whole=whole), scene_class, world)
+
+    def ask(self, question: str) -> Answer:
+        """About the latest scene. Raises UnanswerableError where it would have to guess."""
+        if self._asker is None:
+            scene = self._overview.scene()
+            if not scene.nodes:
+                raise UnanswerableError("there is no scene graph yet")
+            names = {key: kinds for key, (_, kinds) in self._named.items()}
+            self._asker = Asker(
+                scene.named(names), shipped_model(), changes=self._relate.changes.recent.values()
+            )
+        return self._asker(question)
 
     def classify(self, scene: SceneGraph) -> SceneClass:
         """From the objects alone, and with no regard to any scene before."""
@@ -108,6 +120,9 @@ class Context:
         self._scene = SceneGraph(epoch=epoch)
         self._clock: DataClock = DataClock()
         self._gaze: Gaze = Gaze()
+        self._relate: Relater = Relater()
+        self._overview: Overview = Overview()
+        self._asker = None
         self._episodes: dict[int, Episode] = {}  # by room
         # By room: how many members it had when it was last judged, and its kinds.
         self._named: dict[int, tuple[int, Distribution]] = {}

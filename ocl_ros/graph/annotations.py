@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from itertools import chain
 
 from ocl_ros.values.labels import Distribution, best
-from ocl_ros.values.scene import CONTAINS, Relation, SceneClass, SceneGraph
+from ocl_ros.values.scene import CONTAINS, ROBOT, Relation, SceneClass, SceneGraph
 
 
 class Annotations:
@@ -18,16 +18,24 @@ class Annotations:
             for room in scene.of_kind("room")
         }
         self._relations: dict[int, list[Relation]] = {}  # by their first id
+        self._passing: list[Relation] = []  # from where the robot last was
         self.relate((edge for edge in scene.edges if edge.name != CONTAINS), ())
 
     def name(self, scene_class: SceneClass) -> None:
         self._kinds |= {**scene_class.elsewhere, scene_class.room: scene_class.rooms}
 
     def relate(self, relations: Iterable[Relation], among: Collection[int] | None) -> None:
-        """These are all the relations among some ids, or with None, all that there are."""
+        """These are all the relations among some ids, or with None, all that there are.
+
+        Changes, which have one id, are news and no edges of the graph.
+        """
         new: dict[int, list[Relation]] = {}
+        self._passing = []
         for relation in relations:
-            new.setdefault(relation.ids[0], []).append(relation)
+            if relation.viewpoint == ROBOT:
+                self._passing.append(relation)
+            elif len(relation.ids) > 1:
+                new.setdefault(relation.ids[0], []).append(relation)
         if among is None:
             self._relations = new
             return
@@ -48,4 +56,4 @@ class Annotations:
         relations = {key: self._relations[key] for key in ids if key in self._relations}
         if whole:
             self._kinds, self._relations = kinds, relations
-        return scene.annotated(SceneClass(elsewhere=kinds), tuple(chain(*relations.values())))
+        return scene.named(kinds).related(chain(*relations.values(), self._passing))

@@ -130,15 +130,17 @@ class StageNode(LifecycleNode):
         )
         self.until_inactive(lambda: self.destroy_subscription(subscription))
 
-    def serve(self, kind: Any, name: str, handler: Callable[[Any], str]) -> None:
-        """The handler's text, or its error, is the answer's `message`."""
+    def serve(self, kind: Any, name: str, handler: Callable[[Any], str | Fields]) -> None:
+        """The handler returns the answer's fields, or only its `message`; an error is the `message` too."""
 
         def answer(request: Any, response: Any) -> Any:
             try:
-                response.message, response.success = handler(request), True
+                result = handler(request)
             except (OclError, OSError) as error:
                 response.message = str(error)
-            return response
+                return response
+            found = {"message": result} if isinstance(result, str) else result
+            return live_message(kind.Response, found | {"success": True})
 
         service = self.create_service(kind, name, answer)
         self.until_inactive(lambda: self.destroy_service(service))

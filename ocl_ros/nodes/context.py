@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, ClassVar
+
+from visualization_msgs.msg import MarkerArray
 
 from ocl_ros import msg, srv
 from ocl_ros.context.stage import Context
@@ -10,8 +13,14 @@ from ocl_ros.nodes.base import LATCHED, StageNode
 from ocl_ros.values.configs import ContextConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.scene import SceneGraph
+from ocl_ros.views.markers import highlights
+from ocl_ros.wire.answers import answer_fields
+from ocl_ros.wire.building import Fields
 from ocl_ros.wire.scene import read_scene_graph, relations_fields, scene_class_fields
+from ocl_ros.wire.standard import markers_fields
 from ocl_ros.wire.world_model import world_model_fields
+
+_HIGHLIGHT = 30  # seconds
 
 
 class ContextNode(StageNode):
@@ -19,16 +28,21 @@ class ContextNode(StageNode):
         "relations": (msg.RelationArray, LATCHED),
         "scene_class": (msg.SceneClass, LATCHED),
         "world_model": (msg.WorldModel, LATCHED),
+        "highlights": (MarkerArray, 2),
     }
 
     def acquire(self) -> None:
         self._stage = Context(self.config(ContextConfig))
         self._scene: SceneGraph | None = None
+        self._whole = True  # or it is a vicinity
         self._fault = ""
 
     def connect(self) -> None:
-        self.listen(msg.SceneGraph, "scene_graph", self._on_scene_graph, LATCHED)
-        self.listen(msg.SceneGraph, "vicinity", self._on_scene_graph, 2)
+        self.listen(
+            msg.SceneGraph, "scene_graph", partial(self._on_scene_graph, whole=True), LATCHED
+        )
+        self.listen(msg.SceneGraph, "vicinity", partial(self._on_scene_graph, whole=False), 2)
+        self.serve(srv.Ask, "ask", self._ask)
         self.serve(srv.TeachRoom, "teach_room", self._teach_room)
         self.serve(srv.SetGoal, "set_goal", self._set_goal)
 
@@ -38,9 +52,16 @@ class ContextNode(StageNode):
     def health(self) -> tuple[list[str], dict[str, str]]:
         return [self._fault] * bool(self._fault), {}
 
-    def _on_scene_graph(self, message: Any) -> None:
-        self._scene = read_scene_graph(message)
+    def _on_scene_graph(self, message: Any, *, whole: bool) -> None:
+        self._scene, self._whole = read_scene_graph(message), whole
         self._update()
+
+    def _ask(self, request: Any) -> Fields:
+        answer, scene = self._stage.ask(request.question), self._scene or SceneGraph()
+        if self.wanted("highlights"):
+            lit = highlights(answer.objects)
+            self.send("highlights", markers_fields(lit, scene.frame, seconds=_HIGHLIGHT))
+        return answer_fields(answer, scene)
 
     def _teach_room(self, request: Any) -> str:
         path = self._stage.teach_room(request.name)
@@ -57,8 +78,8 @@ class ContextNode(StageNode):
             return
         self.count_result()
         try:
-            understanding, self._fault = self._stage(scene), ""
-        except InputError as error:  # from a user's production
+            understanding, self._fault = self._stage(scene, whole=self._whole), ""
+        except InputError as error:  # from a user's production, or a scene that is past a limit
             self._fault = str(error)
             return
         self.send("world_model", world_model_fields(understanding.world))

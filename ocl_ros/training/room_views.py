@@ -26,7 +26,7 @@ _DECOR = {
     "plant": (0.5, 0.5, 1.1), "screen": (0.05, 1.2, 0.7), "sofa": (0.85, 1.7, 0.85),
     "window": (0.05, 1.3, 1.2),
 }  # fmt: skip
-_CLUTTER = {
+CLUTTER = {
     "book": (0.2, 0.15, 0.04), "bottle": (0.07, 0.07, 0.25), "cup": (0.1, 0.1, 0.1),
     "laptop": (0.25, 0.3, 0.2),
 }  # fmt: skip
@@ -114,8 +114,8 @@ def _furnishings(nodes: list[Node], rng: Rng) -> list[Node]:
             dx, dy = outward[::-1] * rng.uniform(-0.5, 0.5) * length - 0.2 * outward
             boxes.append((str(label), Box((x + dx, y + dy, 1.0), _DECOR[label], yaw)))
     for table in (node.extent for node in nodes if node.label == "table" and node.extent):
-        for label in rng.choice(list(_CLUTTER), rng.poisson(0.7 * table.size[1])):
-            boxes.append((str(label), Box((*table.centre[:2], 0.8), _CLUTTER[label])))
+        for label in rng.choice(list(CLUTTER), rng.poisson(0.7 * table.size[1])):
+            boxes.append((str(label), Box((*table.centre[:2], 0.8), CLUTTER[label])))
     return [Node(0, "object", label, extent=box) for label, box in boxes]
 
 

@@ -22,19 +22,20 @@ class Plan:
     sizes: np.ndarray  # (n, 3)
     yaws: np.ndarray  # (n,)
     headings: np.ndarray  # (n,) NaN if not known
+    levels: np.ndarray  # (n,) the heights of their middles
 
     @classmethod
     def of(cls, objects: Iterable[Node]) -> Plan:
         nodes = [node for node in objects if node.extent]
-        rows = [(*b.centre[:2], *b.size, b.yaw, n.heading) for n in nodes if (b := n.extent)]
-        table = np.array(rows, float).reshape(-1, 7)
-        return cls(nodes, table[:, :2], table[:, 2:5], table[:, 5], table[:, 6])
+        rows = [(*b.centre, *b.size, b.yaw, n.heading) for n in nodes if (b := n.extent)]
+        table = np.array(rows, float).reshape(-1, 8)
+        return cls(nodes, table[:, :2], table[:, 3:6], table[:, 6], table[:, 7], table[:, 2])
 
     @classmethod
     def of_points(cls, spots: np.ndarray) -> Plan:
         """Of complex places, with no nodes and no size."""
         zeros = np.zeros((len(spots), 3))
-        return cls([], np.column_stack([spots.real, spots.imag]), zeros, zeros[:, 0], zeros[:, 0])
+        return cls([], np.column_stack([spots.real, spots.imag]), zeros, *zeros.T)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -43,11 +44,21 @@ class Plan:
     def tree(self) -> KDTree:
         return KDTree(self.places)
 
+    @cached_property
+    def spots(self) -> np.ndarray:
+        """(n,) the places as complex numbers."""
+        return np.asarray(self.places @ (1, 1j))
+
+    @cached_property
+    def axes(self) -> np.ndarray:
+        """(n,) complex: the way each one's own x points."""
+        return np.exp(1j * self.yaws)
+
     def centrelines(self) -> np.ndarray:
         """(n, 2) complex: the ends of each one's longer axis, as for a wall."""
         across = self.sizes[:, 1] > self.sizes[:, 0]
         half = np.exp(1j * (self.yaws + across * np.pi / 2)) * self.sizes[:, :2].max(1) / 2
-        return np.asarray((self.places @ (1, 1j))[:, None] + half[:, None] * (-1, 1))
+        return np.asarray(self.spots[:, None] + half[:, None] * (-1, 1))
 
     def within(self, reach: float, other: Plan) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each of ours, and each of `other` whose middle is within `reach` of its edge; and how far."""

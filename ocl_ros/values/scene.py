@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -13,6 +13,7 @@ from ocl_ros.values.labels import UNKNOWN, Distribution, best
 
 Kind = Literal["room", "region", "group", "object", "part"]
 CONTAINS = "contains"
+ROBOT, ANCHOR = "robot", "anchor"  # viewpoints: the observer's, and that of one who faces ids[1]
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,12 @@ class Node:
 
 @dataclass(frozen=True)
 class Relation:
-    """Reads as `ids[0] name ids[1]`: a cup is on a table."""
+    """Reads as `ids[0] name ids[1]`: a cup is on a table. `between` has three ids, and a change one."""
 
     name: str
     ids: tuple[int, ...]
     score: float = 1.0
+    viewpoint: str = ""  # of a relation that depends on one
 
 
 @dataclass(frozen=True)
@@ -91,16 +93,18 @@ class SceneGraph:
         here = replace(rooms[0], look=rooms[0].look or self.look)
         return [(room, members[room.id]) for room in (here, *rooms[1:])]
 
-    def annotated(self, scene_class: SceneClass, relations: tuple[Relation, ...]) -> SceneGraph:
-        """With the rooms' names, and those relations whose objects are still here."""
-        kinds = {**scene_class.elsewhere, scene_class.room: scene_class.rooms}
+    def named(self, kinds: Mapping[int, Distribution]) -> SceneGraph:
+        """With these kinds for the rooms that have these ids."""
 
-        def named(room: Node) -> Node:
-            label, score = best(kinds.get(room.id, {}))
-            return replace(room, label=label, score=score, raw=kinds.get(room.id, {}))
+        def name(room: Node) -> Node:
+            label, score = best(kinds[room.id])
+            return replace(room, label=label, score=score, raw=kinds[room.id])
 
-        nodes = tuple(named(node) if node.kind == "room" else node for node in self.nodes)
-        ids = {node.id for node in nodes}
-        hierarchy = tuple(edge for edge in self.edges if edge.name == CONTAINS)
-        current = tuple(relation for relation in relations if ids.issuperset(relation.ids))
-        return replace(self, nodes=nodes, edges=hierarchy + current)
+        nodes = (name(n) if n.kind == "room" and n.id in kinds else n for n in self.nodes)
+        return replace(self, nodes=tuple(nodes))
+
+    def related(self, relations: Iterable[Relation]) -> SceneGraph:
+        """With its hierarchy, and those of these relations whose objects are still here."""
+        ids = {node.id for node in self.nodes}
+        hierarchy = (edge for edge in self.edges if edge.name == CONTAINS)
+        return replace(self, edges=(*hierarchy, *(r for r in relations if ids.issuperset(r.ids))))

@@ -8,16 +8,19 @@ import re
 from pathlib import Path
 from typing import Any, get_args
 
+import numpy as np
+
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.folders import replacing
 from ocl_ros.values.frame import SECOND
-from ocl_ros.values.geometry import Box
+from ocl_ros.values.geometry import Box, make_pose, quaternion_of
 from ocl_ros.values.labels import UNKNOWN, Distribution, canonical, snake_case
 from ocl_ros.values.scene import Kind, Node, Relation, SceneGraph
 
 VERSION = 1
 MAX_BYTES = 300_000_000
 MAX_NODES, MAX_EDGES = 100_000, 1_000_000
+_ENDS = ("source", "target", "other")
 _LONGEST_NAME = 200
 _LARGEST = 1e12  # past any coordinate or time, and far from overflow
 
@@ -25,17 +28,17 @@ _LARGEST = 1e12  # past any coordinate or time, and far from overflow
 def write_scene(scene: SceneGraph, path: Path, restart: dict[str, Any] | None = None) -> None:
     """`restart` is what the map needs, beyond the scene, to go on from here."""
     about = {"fixed": scene.fixed, "look": _rounded(scene.look)}
+    if scene.observer is not None:
+        pose = (*scene.observer[:3, 3].tolist(), *quaternion_of(scene.observer).tolist())
+        about["observer"] = _rounded(pose)
     document = {
         "version": VERSION,
         "frame": scene.frame or None,
         "directed": True,
         "multigraph": True,
         "graph": about | ({"restart": restart} if restart else {}),
-        "nodes": [_node_record(node) for node in scene.nodes],
-        "edges": [
-            {"source": e.ids[0], "target": e.ids[1], "relation": e.name, "score": round(e.score, 4)}
-            for e in scene.edges
-        ],
+        "nodes": [node_record(node) for node in scene.nodes],
+        "edges": [_edge_record(edge) for edge in scene.edges],
     }
     text = json.dumps(document, allow_nan=False) + "\n"
     if len(text) > MAX_BYTES or len(scene.nodes) > MAX_NODES or len(scene.edges) > MAX_EDGES:
@@ -82,18 +85,23 @@ def parse_scene(document: Any) -> SceneGraph:
         look, fixed = parse_distribution(about.get("look")), about.get("fixed")
         if not isinstance(fixed, bool | None):
             raise TypeError("fixed must be true or false")
+        observer = _parse_observer(about)
         for record in document["nodes"]:
             node = _parse_node(record)
             if nodes.setdefault(node.id, node) is not node:
                 raise ValueError("its id is used twice")
         for record in links:
-            ends = nodes[record["source"]].id, nodes[record["target"]].id
-            edges.append(Relation(_name(record["relation"]), ends, _score(record.get("score"))))
+            edges.append(_parse_edge(record, nodes))
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"cannot read {json.dumps(record)[:80]}: {cause}") from error
     return SceneGraph(
-        tuple(nodes.values()), tuple(edges), frame=frame, fixed=fixed is not False, look=look
+        tuple(nodes.values()),
+        tuple(edges),
+        frame=frame,
+        fixed=fixed is not False,
+        observer=observer,
+        look=look,
     )
 
 
@@ -116,7 +124,7 @@ def _rounded(value: Any) -> Any:
     return round(value, 4) if isinstance(value, float) else value
 
 
-def _node_record(node: Node) -> dict[str, Any]:
+def node_record(node: Node) -> dict[str, Any]:
     record = {
         "id": node.id,
         "kind": node.kind,
@@ -137,6 +145,27 @@ def _node_record(node: Node) -> dict[str, Any]:
         "descriptor": node.descriptor or None,
     }
     return {key: _rounded(value) for key, value in record.items() if value is not None}
+
+
+def _edge_record(edge: Relation) -> dict[str, Any]:
+    ends: dict[str, Any] = dict(zip(_ENDS, edge.ids, strict=False))
+    viewpoint = {"viewpoint": edge.viewpoint} if edge.viewpoint else {}
+    return ends | {"relation": edge.name, "score": round(edge.score, 4)} | viewpoint
+
+
+def _parse_edge(record: dict[str, Any], nodes: dict[int, Node]) -> Relation:
+    ends = _ENDS[: 2 if record.get("other") is None else 3]
+    return Relation(
+        _name(record["relation"]),
+        tuple(nodes[record[end]].id for end in ends),
+        _score(record.get("score")),
+        _name(record.get("viewpoint") or ""),
+    )
+
+
+def _parse_observer(about: dict[str, Any]) -> np.ndarray | None:
+    pose = _numbers(about, "observer", 7)
+    return pose and make_pose(np.array(pose[:3]), np.array(pose[3:]))
 
 
 def _parse_node(record: dict[str, Any]) -> Node:

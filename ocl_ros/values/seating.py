@@ -15,7 +15,7 @@ from ocl_ros.values.scene import Node
 
 SOCIAL_DISTANCE = 60 * 0.0254
 VIEW_ANGLE = math.radians(190)
-_AT_TABLE = 0.65  # metres from a seat's middle to the table's edge
+AT_TABLE = 0.65  # metres from a seat's middle to the table's edge
 _LIKELY = 0.5
 
 
@@ -24,25 +24,31 @@ class Seating:
     seats: Plan
     tables: Plan
     table_of: np.ndarray  # (seats,) an index into `tables`, or -1
-    pairs: np.ndarray  # (n, 2) seats within the social distance
+    pairs: np.ndarray  # (n, 2) seats within reach of each other
     distances: np.ndarray  # (n,)
-    mutual: np.ndarray  # (n,) each is in the other's view
+    off_axis: np.ndarray  # (n,) the wider of the angles at which they see each other, or NaN
     alignment: np.ndarray  # (n,) the cosine between their headings; NaN if one is not known
 
+    @property
+    def mutual(self) -> np.ndarray:
+        """(n,) each is in the other's view."""
+        return self.off_axis <= VIEW_ANGLE / 2
+
     @classmethod
-    def of(cls, objects: Sequence[Node]) -> Seating:
+    def of(cls, objects: Sequence[Node], reach: float = SOCIAL_DISTANCE) -> Seating:
         """A thing that is a chair or a sofa is a seat, even if its likeliest label is neither."""
         seats, tables = (
             Plan.of(node for node in objects if node.share(kind) > _LIKELY)
             for kind in (SEATS, TABLES)
         )
-        table, seat, gaps = tables.within(_AT_TABLE, seats)
+        table, seat, gaps = tables.within(AT_TABLE, seats)
         table_of, order = np.full(len(seats), -1), np.argsort(-gaps, kind="stable")
         table_of[seat[order]] = table[order]  # the nearest is written last
-        pairs = seats.tree.query_pairs(SOCIAL_DISTANCE, output_type="ndarray")
+        pairs = seats.tree.query_pairs(reach, output_type="ndarray")
         pairs = pairs[np.lexsort(pairs.T[::-1])]
         dx, dy = (seats.places[pairs[:, 1]] - seats.places[pairs[:, 0]]).T
         bearing, (first, second) = np.arctan2(dy, dx), seats.headings[pairs.T]
         off_axis = np.maximum(np.abs(wrap(bearing - first)), np.abs(wrap(bearing + np.pi - second)))
-        mutual, alignment = off_axis <= VIEW_ANGLE / 2, np.cos(first - second)
-        return cls(seats, tables, table_of, pairs, np.hypot(dx, dy), mutual, alignment)
+        return cls(
+            seats, tables, table_of, pairs, np.hypot(dx, dy), off_axis, np.cos(first - second)
+        )

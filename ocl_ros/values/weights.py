@@ -17,7 +17,7 @@ SHIPPED_HEAD = PACKAGE / "weights/head.safetensors"
 PATCH = 14  # pixels of the network's input
 MASK_ZOOM = 4  # mask pixels along a patch
 HINTS = 16  # boxes at which the network can be asked to look
-VERSIONS = {"head": 2, "memory": 2}  # the newest; every older one is read too
+VERSIONS = {"head": 2, "memory": 2, "relations": 1}  # the newest; every older one is read too
 
 
 def read_metadata(path: Path, kind: str) -> dict[str, str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -18,8 +19,12 @@ RELATION_COLOURS = {
     "proximity": (0.55, 0.55, 0.6),
     "mutual_visibility": (0.1, 0.8, 0.45),
     "near": (0.4, 0.4, 0.75),
+    "seated_at": (0.95, 0.45, 0.2),
+    "inside": (0.85, 0.4, 0.85),
+    "under": (0.3, 0.75, 0.9),
 }
-_WHITE, _GREY = (1.0, 1.0, 1.0), (0.6, 0.6, 0.62)
+_WHITE, _GREY, _LIT = (1.0, 1.0, 1.0), (0.6, 0.6, 0.62), (1.0, 1.0, 0.0)
+_HALO = 0.1  # metres
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,23 @@ def scene_markers(scene: SceneGraph) -> list[Marker]:
         name = f"{room.label}:{room.score:.0%}"
         markers.append(_text("room", room.id, (x, y, top + 0.6), 0.3, name))
     return markers
+
+
+def highlights(objects: Sequence[Node]) -> list[Marker]:
+    """A bright shell round each of an answer's objects."""
+    return [
+        Marker(
+            "answer",
+            node.id,
+            "cube",
+            replace(box, size=(x + _HALO, y + _HALO, z + _HALO)),
+            _LIT,
+            0.6,
+        )
+        for node in objects
+        if (box := node.extent)
+        for x, y, z in [box.size]
+    ]
 
 
 def room_anchors(scene: SceneGraph) -> list[tuple[Node, Point]]:

@@ -13,6 +13,8 @@ from ocl_ros.values.geometry import Box, make_pose, quaternion_of
 from ocl_ros.values.labels import Distribution
 from ocl_ros.wire.building import Fields
 
+NOWHERE: Fields = {"position": dict.fromkeys("xyz", math.nan)}  # a pose that is not known
+
 
 def time_fields(stamp: int) -> Fields:
     return {"sec": stamp // SECOND, "nanosec": stamp % SECOND}

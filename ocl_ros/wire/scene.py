@@ -20,14 +20,21 @@ def _about(scene: SceneGraph) -> Fields:
     return {"header": common.header_fields(scene.stamp, scene.frame), "epoch": scene.epoch}
 
 
+def _observer(scene: SceneGraph) -> Fields:
+    return {"observer": common.pose_fields(scene.observer) or common.NOWHERE}
+
+
 def scene_fields(scene: SceneGraph) -> Fields:
-    return _about(scene) | {
-        "fixed": scene.fixed,
-        "observer": common.pose_fields(scene.observer),
-        "nodes": [_node_fields(node) for node in scene.nodes],
-        "edges": [_relation_fields(edge) for edge in scene.edges],
-        "look": common.distribution_fields(scene.look),
-    }
+    return (
+        _about(scene)
+        | _observer(scene)
+        | {
+            "fixed": scene.fixed,
+            "nodes": [_node_fields(node) for node in scene.nodes],
+            "edges": [_relation_fields(edge) for edge in scene.edges],
+            "look": common.distribution_fields(scene.look),
+        }
+    )
 
 
 class SceneMessages:
@@ -62,6 +69,7 @@ class SceneMessages:
 
 
 def read_scene_graph(message: Any) -> SceneGraph:
+    located = frame_of(message) and not math.isnan(message.observer.position.x)
     return SceneGraph(
         nodes=tuple(_read_node(node) for node in message.nodes),
         edges=read_relations(message.edges),
@@ -69,7 +77,7 @@ def read_scene_graph(message: Any) -> SceneGraph:
         frame=frame_of(message),
         fixed=message.fixed,
         epoch=message.epoch,
-        observer=common.read_pose(message.observer) if frame_of(message) else None,
+        observer=common.read_pose(message.observer) if located else None,
         look=common.read_distribution(message.look),
     )
 
@@ -118,15 +126,20 @@ def _relation_fields(relation: Relation) -> Fields:
         "name": relation.name,
         "ids": np.array(relation.ids, np.uint32),
         "score": float(relation.score),
+        "viewpoint": relation.viewpoint,
     }
 
 
 def relations_fields(relations: Iterable[Relation], scene: SceneGraph) -> Fields:
-    return _about(scene) | {"relations": [_relation_fields(relation) for relation in relations]}
+    return (
+        _about(scene)
+        | _observer(scene)
+        | {"relations": [_relation_fields(relation) for relation in relations]}
+    )
 
 
 def read_relations(messages: Iterable[Any]) -> tuple[Relation, ...]:
-    return tuple(Relation(m.name, tuple(m.ids.tolist()), m.score) for m in messages)
+    return tuple(Relation(m.name, tuple(m.ids.tolist()), m.score, m.viewpoint) for m in messages)
 
 
 def scene_class_fields(scene_class: SceneClass, scene: SceneGraph) -> Fields:

@@ -55,9 +55,9 @@ def objects_fields(scene: SceneGraph) -> Fields:
     return {"header": header, "detections": detections}
 
 
-def markers_fields(markers: Iterable[Marker], frame: str) -> Fields:
-    """All that was drawn before is cleared. With no stamp, RViz draws at the latest transform."""
-    header = header_fields(0, frame)
+def markers_fields(markers: Iterable[Marker], frame: str, *, seconds: int = 0) -> Fields:
+    """They replace all that was drawn before, for `seconds` or for ever."""
+    header = header_fields(0, frame)  # with no stamp, RViz draws at the latest transform
     drawn = [
         {
             "header": header,
@@ -67,6 +67,7 @@ def markers_fields(markers: Iterable[Marker], frame: str) -> Fields:
             "pose": box_fields(marker.box)["pose"],
             "scale": vector_fields(marker.box.size),
             "color": dict(zip("rgba", (*marker.colour, marker.opacity), strict=True)),
+            "lifetime": {"sec": seconds},
             "text": marker.text,
             "points": [vector_fields(point) for point in marker.points],
         }
