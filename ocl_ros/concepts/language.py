@@ -21,6 +21,9 @@ class Language:
         """A concept's coordinates, along the last axis, in the shared dimensions."""
         return own[..., self.order[concept]] * self.signs[concept]
 
+    def own(self, concept: int, shared: np.ndarray) -> np.ndarray:
+        return (shared * self.signs[concept])[..., np.argsort(self.order[concept])]
+
 
 def count_votes(steps: np.ndarray) -> np.ndarray:
     """(c, k, c, k) votes, from the (episodes, c, k) steps of each concept: zero where it is unseen.
@@ -61,4 +64,5 @@ def agree(votes: np.ndarray) -> Language:
         joined.append(int(pull.argmax()))
     for concept in joined * 3:  # the first to join had heard from few
         settle(concept)
-    return Language(order, signs)
+    own = np.argsort(order[0])  # so that the first concept's dimensions are the shared ones
+    return Language(order[:, own], signs[:, own] * signs[0, own])

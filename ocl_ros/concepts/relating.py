@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocl_ros.concepts.vocabulary import Item, Vocabulary, squared_distances
+from ocl_ros.values.errors import InputError
 
 FAR = np.float32(30)  # a cost at which two parts have nothing to do with each other
 
@@ -28,6 +29,12 @@ class Tolerances:
     change: float = 1.0  # steps along the shared dimensions; 0 leaves them unused
     missing: float = 3.0  # the most that a part with no partner costs
     strain: float = 0.0  # the weight of the change's own size in the cost
+    mutual: bool = False  # also change the item into the example, which takes twice as long
+
+    def __post_init__(self) -> None:
+        for name in ("look", "place", "search", "rounds", "reach", "missing"):
+            if not getattr(self, name) > 0:
+                raise InputError(f"the tolerance {name} is above zero, not {getattr(self, name)}")
 
 
 def likeness(
@@ -39,20 +46,11 @@ def likeness(
     relations: bool = True,
 ) -> np.ndarray:
     """From 0 to 1 for each example and its item. Without relations, parts pair by look alone."""
+    if len({(item.features.shape[1], item.places.shape[1]) for item in (*examples, *items)}) > 1:
+        raise InputError("the items differ in the lengths of their features or places")
     known, seen = _Batch.of(examples), _Batch.of(items)
-    padding = FAR * ~(known.real[:, :, None] & seen.real[:, None, :])
-    if relations:
-        costs, strain = _fit(vocabulary, known, seen, padding, tolerances)
-    else:
-        costs, strain = (
-            _costs(known.features, seen.features, tolerances.look) + padding,
-            np.zeros(1),
-        )
-    left = sum(
-        (_capped(costs.min(axis), tolerances.missing) * side.real).sum(1) / side.real.sum(1)
-        for axis, side in ((2, known), (1, seen))
-    )
-    return np.exp(-left / 2 - tolerances.strain * strain)
+    ways = [(known, seen), (seen, known)] if tolerances.mutual and relations else [(known, seen)]
+    return np.exp(-np.mean([_misfit(vocabulary, *way, tolerances, relations) for way in ways], 0))
 
 
 @dataclass(frozen=True)
@@ -80,6 +78,22 @@ class _Batch:
         return cls(real, padded(concepts), padded(features), places)
 
 
+def _misfit(
+    vocabulary: Vocabulary, known: _Batch, seen: _Batch, allowed: Tolerances, relations: bool
+) -> np.ndarray:
+    """The mean cost of a part's best partner, from both sides."""
+    padding = np.float32(1e6) * ~(known.real[:, :, None] & seen.real[:, None, :])
+    if relations:
+        costs, strain = _fit(vocabulary, known, seen, padding, allowed)
+    else:
+        costs, strain = _costs(known.features, seen.features, allowed.look) + padding, np.zeros(1)
+    left = sum(
+        (_capped(costs.min(axis), allowed.missing) * side.real).sum(1) / side.real.sum(1)
+        for axis, side in ((2, known), (1, seen))
+    )
+    return left / 2 + allowed.strain * strain
+
+
 def _fit(
     vocabulary: Vocabulary, known: _Batch, seen: _Batch, padding: np.ndarray, allowed: Tolerances
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -96,7 +110,7 @@ def _fit(
         steps = (vocabulary.readings[known.concepts] @ gaps[..., None])[..., 0]
         smooth = np.concatenate([np.ones_like(mass), basis[..., 1:]], 2) * allowed.change
         change = smooth @ _ridge(smooth, mass, steps, 1.0)
-        moved = (change[:, :, None] @ vocabulary.directions[known.concepts])[:, :, 0]
+        moved = vocabulary.motion(known.concepts, change)
         looks = _costs(known.features + moved, seen.features, allowed.look) + padding
     return looks + _costs(places, seen.places, allowed.place), (amounts**2).sum((1, 2)) / 2
 
@@ -113,7 +127,7 @@ def _basis(places: np.ndarray, allowed: Tolerances) -> np.ndarray:
 
 def _pair(costs: np.ndarray, missing: float) -> np.ndarray:
     """Each part of either item shares out half a vote among its likely partners."""
-    weights, none = np.exp(-np.minimum(costs, FAR)), float(np.exp(-missing))
+    weights, none = np.exp(-np.minimum(costs, FAR)), float(np.exp(-min(missing, float(FAR) / 2)))
     return weights * sum(0.5 / (weights.sum(axis, keepdims=True) + none) for axis in (1, 2))
 
 

@@ -87,8 +87,14 @@ class Vocabulary:
 
     def imagine(self, item: Item, change: np.ndarray) -> Item:
         """The item after all its concepts have moved by these (k,) steps."""
-        moved = item.features + np.asarray(change, np.float32) @ self.directions[item.concepts]
-        return replace(item, features=moved)
+        change, count = np.asarray(change, np.float32), self.directions.shape[1]
+        if change.shape != (count,):
+            raise InputError(f"a change has {count} numbers, not the shape {change.shape}")
+        return replace(item, features=item.features + self.motion(item.concepts, change))
+
+    def motion(self, concepts: np.ndarray, changes: np.ndarray) -> np.ndarray:
+        """(..., d): how parts of these concepts move in (..., k) steps."""
+        return (changes[..., None, :] @ self.directions[concepts])[..., 0, :]
 
 
 def squared_distances(these: np.ndarray, those: np.ndarray) -> np.ndarray:
