@@ -25,7 +25,7 @@ from ocl_ros.cli.measuring import (
     recording_or_tour,
     show,
 )
-from ocl_ros.values.configs import PerceptionConfig
+from ocl_ros.values.configs import CameraConfig, PerceptionConfig
 from ocl_ros.values.errors import InputError
 
 app = typer.Typer()
@@ -110,6 +110,24 @@ def speed(
 ) -> None:
     """The whole pipeline's frame rate and memory, beside DETR-ResNet-50 on the CPU."""
     _compare(bench_config(model, device=device, threads=threads), bag, frames, only=["default"])
+
+
+@app.command()
+def gpu(
+    bag: Recording = None,
+    preset: console.Preset = PERCEPTION.preset,
+    model: console.Model = PERCEPTION.model,
+) -> None:
+    """The network on CUDA, beside the same in eager torch; and the whole pipeline."""
+    from itertools import islice
+
+    from ocl_ros.benchmarks.gpu import gpu_figures
+    from ocl_ros.camera.recordings import open_recording
+
+    config = bench_config(model, preset=preset, device="cuda")
+    with recording_or_tour(bag) as path, open_recording(path, CameraConfig()) as sources:
+        frames = [source() for source in islice(sources, 120)]
+    show("", gpu_figures(frames, config))
 
 
 @app.command()

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from ocl_ros.networks.backbone import Backbone
@@ -25,14 +25,14 @@ _MOST_GRAPHS = 4  # a camera needs one or two; photos of many sizes would fill t
 class Replay:
     """Runs a function of tensors. On CUDA it is recorded once for each shape, then replayed."""
 
-    def __init__(self, function: Callable[..., Tensors]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., Tensors], most: int) -> None:
+        self._function, self._most = function, most
         self._graphs: dict[object, tuple[torch.cuda.CUDAGraph, Tensors, Tensors]] = {}
 
     def __call__(self, *inputs: Tensor, options: tuple[int, ...] = ()) -> Tensors:
         key = options, tuple(tensor.shape for tensor in inputs)
         if key not in self._graphs:
-            if not inputs[0].is_cuda or len(self._graphs) == _MOST_GRAPHS:
+            if not inputs[0].is_cuda or len(self._graphs) == self._most:
                 return self._function(*inputs, *options)
             self._graphs[key] = self._record(tuple(tensor.clone() for tensor in inputs), options)
         graph, fixed, outputs = self._graphs[key]
@@ -56,20 +56,23 @@ class Replay:
 
 
 class TorchRuntime:
-    def __init__(self, files: ModelFiles, device: str, *, half: bool = True) -> None:
+    def __init__(self, files: ModelFiles, device: str, *, half: bool = True, graphs: int = _MOST_GRAPHS) -> None:
         self.device, self.batch = device, 16 if device == "cuda" else 1
         self._half, dtype = half, torch.float16 if half else torch.float32
         self._backbone = Backbone.load(backbone_weights()).to(device, dtype)
         self.head = Head.load(files.head).to(device)
-        self._encode, self._predict = Replay(self._features), Replay(self.head)
+        for layer in self.head.modules():
+            if isinstance(layer, nn.Linear | nn.Conv2d):  # or autocast would convert them at each frame
+                layer.to(dtype)
+        self._encode, self._predict = Replay(self._features, graphs), Replay(self.head, graphs)
         self._lock = threading.Lock()  # no other thread may use the GPU while a graph is recorded
 
     def encode(self, pictures: Sequence[np.ndarray], grid: Grid) -> list[Tensors]:
         with self._running():
-            batch = torch.stack(
-                [torch.tensor(np.ascontiguousarray(p), device=self.device) for p in pictures]
-            )
-            parts = self._encode(batch, options=grid)
+            shape, pinned = (len(pictures), *pictures[0].shape), self.device == "cuda"
+            batch = torch.empty(shape, dtype=torch.uint8, pin_memory=pinned)
+            np.stack(pictures, out=batch.numpy())
+            parts = self._encode(batch.to(self.device, non_blocking=True), options=grid)
         return list(zip(*(part.split(1) for part in parts), strict=True))
 
     def predict(self, encoded: Tensors, hints: np.ndarray) -> Prediction:
@@ -77,7 +80,10 @@ class TorchRuntime:
         mixed = torch.autocast(self.device, torch.float16, self._half, cache_enabled=False)
         with self._running(), mixed:
             outputs = self._predict(*encoded, torch.tensor(hints[None], device=self.device))
-            return Prediction(*(output[0].cpu().numpy() for output in outputs))
+            on_host = [output[0].to("cpu", non_blocking=True) for output in outputs]
+            if self.device == "cuda":
+                torch.cuda.current_stream().synchronize()
+            return Prediction(*(output.numpy() for output in on_host))
 
     def _features(self, pictures: Tensor, rows: int, columns: int) -> Tensors:
         image = _shrink(pictures.permute(0, 3, 1, 2).float(), rows * PATCH, columns * PATCH)
