@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
-from sklearn.metrics import adjusted_rand_score
 
 from ocl_ros.training.labelling import Record, corners
 from ocl_ros.training.teachers import Detections
@@ -77,22 +76,36 @@ def calibration_error(
     return float(100 * np.abs(gaps).sum() / max(len(scores), 1))
 
 
+def _contingency(true: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    """The pixels that each true id (rows) shares with each slot id (columns), 0 included."""
+    shape = (int(true.max()) + 1, int(slots.max()) + 1)
+    cells = np.ravel_multi_index((true, slots), shape).ravel()
+    return np.bincount(cells, None, shape[0] * shape[1]).reshape(shape)
+
+
 def overlaps_of(true: np.ndarray, slots: np.ndarray) -> np.ndarray:
     """The IoU of each true id (rows) with each slot id (columns), 0 included."""
-    shape = (int(true.max()) + 1, int(slots.max()) + 1)
-    shared = np.bincount(
-        np.ravel_multi_index((true, slots), shape).ravel(), None, shape[0] * shape[1]
-    )
-    shared = shared.reshape(shape)
+    shared = _contingency(true, slots)
     return np.asarray(shared / np.maximum(shared.sum(1)[:, None] + shared.sum(0) - shared, 1))
+
+
+def ari(true: np.ndarray, slots: np.ndarray) -> float:
+    """The adjusted Rand index (Hubert and Arabie, 1985): 1 for the same split, about 0 for chance."""
+    shared = _contingency(true, slots).astype(float)
+    both, in_true, in_slots, pairs = (
+        np.sum(counts * (counts - 1))
+        for counts in (shared, shared.sum(1), shared.sum(0), shared.sum())
+    )
+    if both == in_true == in_slots:
+        return 1.0
+    chance = in_true * in_slots / pairs
+    return float((both - chance) / ((in_true + in_slots) / 2 - chance))
 
 
 def foreground_ari(true: np.ndarray, slots: np.ndarray) -> float:
     """NaN with fewer than two things, where it is not defined."""
     things = true > 0
-    return (
-        float(adjusted_rand_score(true[things], slots[things])) if np.ptp(true[things]) else np.nan
-    )
+    return ari(true[things], slots[things]) if things.any() and np.ptp(true[things]) else np.nan
 
 
 def mean_best_overlap(true: np.ndarray, slots: np.ndarray) -> float:

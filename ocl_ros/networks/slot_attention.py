@@ -40,9 +40,16 @@ class SlotAttention(nn.Module):
         logits: Tensor = (self.queries(slots) * self.scale) @ keys.transpose(1, 2)
         return (logits.float() + prior).log_softmax(1)
 
-    def update(self, slots: Tensor, attention: Tensor, values: Tensor) -> Tensor:
-        """A GRU step towards the mean of what each slot won, in plain layers that int8 covers."""
+    def update(
+        self, slots: Tensor, attention: Tensor, values: Tensor, relative: Tensor | None = None
+    ) -> Tensor:
+        """A GRU step towards the mean of what each slot won, in plain layers that int8 covers.
+
+        `relative` (b, k, d) adds to that mean what differs by slot, such as positions about it.
+        """
         won = (attention / (attention.sum(-1, keepdim=True) + 1e-3)).to(values.dtype) @ values
+        if relative is not None:
+            won = won + relative
         reset, keep = self.gates(torch.cat([won, slots], -1)).sigmoid().chunk(2, -1)
         fresh = self.candidate(torch.cat([won, reset * slots], -1)).tanh()
         slots = keep * slots + (1 - keep) * fresh

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -29,8 +30,6 @@ class Renderer:
         self._owners = np.array([owner for owner, _ in owned], np.uint16)
         self._solids = [solid for _, solid in owned]
         self._corners = np.array([solid.corners() for solid in self._solids])
-        noise = np.random.default_rng(0).normal(size=(256, 256)).astype(np.float32)
-        self._texture = cv2.GaussianBlur(noise, (0, 0), 0.7) * 1.5
         self._shadows = self._floor_shadows()
 
     def __call__(self, pose: np.ndarray) -> View:
@@ -45,7 +44,7 @@ class Renderer:
             nearer = distances < depth[window]
             depth[window][nearer], nearest[window][nearer] = distances[nearer], index
         points = rays * depth[..., None] + eye.astype(np.float32)
-        return View(self._shade(points, nearest), depth, self._owners[nearest])
+        return View(self._shade(points, nearest, eye), depth, self._owners[nearest])
 
     def _windows(self, pose: np.ndarray) -> list[tuple[int, tuple[slice, slice]]]:
         """The part of the image that each solid can cover."""
@@ -59,13 +58,16 @@ class Renderer:
             for n in np.flatnonzero(seen)
         ]
 
-    def _shade(self, points: np.ndarray, nearest: np.ndarray) -> np.ndarray:
+    def _shade(self, points: np.ndarray, nearest: np.ndarray, eye: np.ndarray) -> np.ndarray:
         order = np.argsort(nearest.ravel(), kind="stable")
         indices, starts = np.unique(nearest.ravel()[order], return_index=True)
         surfaces = np.split(points.reshape(-1, 3)[order], starts[1:])
         colours = np.empty((nearest.size, 3), np.float32)
         colours[order] = np.vstack(
-            [self._colour(self._solids[n], own) for n, own in zip(indices, surfaces, strict=True)]
+            [
+                self._colour(self._solids[n], own, eye)
+                for n, own in zip(indices, surfaces, strict=True)
+            ]
         )
         cells = (points[..., :2] + np.array(self._room.half, np.float32)) / np.float32(_SHADOW_CELL)
         shadow = cv2.remap(self._shadows, cells, None, cv2.INTER_LINEAR)
@@ -73,10 +75,10 @@ class Renderer:
         bgr = colours.reshape(points.shape) * (1 - 0.5 * shadow)[..., None]
         return cv2.convertScaleAbs(bgr, alpha=255)
 
-    def _colour(self, solid: Solid, points: np.ndarray) -> np.ndarray:
+    def _colour(self, solid: Solid, points: np.ndarray, eye: np.ndarray) -> np.ndarray:
         paint = solid.paint
         x, y, z = (points * np.array(paint.scale, np.float32)).T
-        texel = self._texture[(x + z).astype(np.int32) & 255, (y + 2 * z).astype(np.int32) & 255]
+        texel = _texture()[(x + z).astype(np.int32) & 255, (y + 2 * z).astype(np.int32) & 255]
         brightness = np.maximum(1 + paint.grain * texel, 0)
         if paint.glow:
             return np.asarray(brightness[:, None] * np.array(paint.bgr, np.float32))
@@ -87,11 +89,20 @@ class Renderer:
             distance = np.sqrt(np.einsum("ni,ni->n", towards, towards))
             facing = np.einsum("ni,ni->n", towards, normals) / distance
             lit += np.maximum(facing, 0) * 0.55 / (1 + 0.18 * distance)
-        return np.asarray(
-            (brightness * lit)[:, None]
-            * np.array(paint.bgr, np.float32)
-            * np.array(self._room.light, np.float32)
-        )
+        colours = (brightness * lit)[:, None] * np.array(paint.bgr, np.float32)
+        if paint.shine:
+            colours = self._polished(colours, points, normals, eye)
+        return np.asarray(colours * np.array(self._room.light, np.float32))
+
+    def _polished(
+        self, colours: np.ndarray, points: np.ndarray, normals: np.ndarray, eye: np.ndarray
+    ) -> np.ndarray:
+        """Dark but where the mirrored ray passes near a lamp, and whitest where it meets one."""
+        rays = _unit(points - eye)
+        mirrored = rays - 2 * (rays * normals).sum(1, keepdims=True) * normals
+        facing = np.maximum((_unit(self._room.lamps[:, None] - points) * mirrored).sum(2), 0)
+        sheen, glint = (facing**4).sum(0)[:, None], (facing**40).sum(0)[:, None]
+        return np.asarray(colours * (0.55 + 0.7 * sheen) + 0.5 * glint)
 
     def _floor_shadows(self) -> np.ndarray:
         """How much stands over each cell of the floor."""
@@ -101,3 +112,13 @@ class Renderer:
             outline = cv2.convexHull(((corners[:, :2] + half) / _SHADOW_CELL).astype(np.int32))
             cv2.fillConvexPoly(cover, outline, 1)
         return cv2.GaussianBlur(cover, (0, 0), 3)
+
+
+@cache
+def _texture() -> np.ndarray:
+    noise = np.random.default_rng(0).normal(size=(256, 256)).astype(np.float32)
+    return np.asarray(cv2.GaussianBlur(noise, (0, 0), 0.7) * 1.5)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))

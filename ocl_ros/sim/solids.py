@@ -19,6 +19,7 @@ class Paint:
     grain: float = 0.05  # the texture's contrast
     scale: Vector = (40.0, 40.0, 40.0)  # texture cells a metre, along the room's axes
     glow: bool = False  # gives light and takes none
+    shine: bool = False  # mirrors the lamps, as metal does
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Seeded look-alikes of the multi-object data sets, with exact masks and properties."""

@@ -1,0 +1,51 @@
+"""What a model that learns objects without labels is built from, and how its file says so."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+
+from ocl_ros.values.errors import InputError, ModelError
+from ocl_ros.values.settings import Settings, setting
+
+ARCHITECTURES = ("slot_attention", "monet", "genesis", "space")
+KIND, VERSION = "slots", 1
+
+
+@dataclass(frozen=True)
+class SlotModelConfig(Settings):
+    architecture: str = setting("slot_attention", "The paper.", choices=ARCHITECTURES)
+    size: int = setting(32, "Pixels along a side of the square picture.", within=(16, 256))
+    slots: int = setting(6, "Masks for each picture, the background's included.", within=(2, 32))
+    width: int = setting(48, "Channels of the encoder, and Slot Attention's.", within=(8, 512))
+    hidden: int = setting(48, "Channels of the decoders.", within=(8, 1024))
+    latent: int = setting(16, "Numbers in each code of a VAE.", within=(4, 256))
+    iterations: int = setting(3, "Of Slot Attention.", within=(1, 10))
+    backgrounds: int = setting(1, "Of SPACE's slots, those for the background.", within=(1, 8))
+
+    def __post_init__(self) -> None:
+        for spec in fields(self):
+            if type(value := getattr(self, spec.name)) is not type(spec.default):
+                raise InputError(f"{spec.name} is {value!r}, but takes a {spec.type}")
+        super().__post_init__()
+        if self.backgrounds >= self.slots:
+            raise InputError(f"{self.backgrounds} backgrounds leave none of {self.slots} slots")
+
+    def metadata(self) -> dict[str, str]:
+        return {"kind": KIND, "version": str(VERSION), "config": json.dumps(asdict(self))}
+
+    @classmethod
+    def read(cls, path: Path) -> SlotModelConfig:
+        try:
+            with safe_open(path, "numpy") as file:
+                metadata = file.metadata() or {}
+            if metadata.get("kind") != KIND:
+                raise ModelError(f"{path} is not an ocl_ros {KIND} file")
+            if (version := metadata.get("version")) != str(VERSION):
+                raise ModelError(f"{path} has format version {version}; upgrade ocl_ros")
+            return cls(**json.loads(metadata["config"]))
+        except (OSError, SafetensorError, KeyError, TypeError, ValueError, InputError) as error:
+            raise ModelError(f"{path} is not a readable slot model: {error}") from error
