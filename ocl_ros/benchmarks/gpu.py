@@ -36,7 +36,8 @@ def gpu_figures(frames: Sequence[Frame], config: PerceptionConfig) -> dict[str, 
 
 def _network(runtime: TorchRuntime, frames: Sequence[Frame], patches: int) -> dict[str, float]:
     pictures, hints = [frame.bgr for frame in frames], np.zeros((HINTS, 4), np.float32)
-    grid, times = grid_for(*pictures[0].shape[1::-1], patches), []
+    height, width = pictures[0].shape[:2]
+    grid, times = grid_for(width, height, patches), []
     for picture in pictures:
         began = time.perf_counter()
         runtime.predict(runtime.encode([picture], grid)[0], hints)

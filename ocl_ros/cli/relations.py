@@ -18,8 +18,8 @@ def relations(
     layouts: Layouts,
     sentences: Sentences,
     out: Annotated[Path, typer.Option(help="The file to write.")],
-    steps: Annotated[int, typer.Option(min=1, help="Training steps.")] = 12_000,
-    views: Annotated[int, typer.Option(min=1, help="How often each room is seen anew.")] = 24,
+    steps: Annotated[int, typer.Option(min=1, help="Training steps.")] = 8000,
+    views: Annotated[int, typer.Option(min=1, help="How often each room is seen anew.")] = 12,
 ) -> None:
     """Train the Relation Network that scores edges and resolves descriptions."""
     from ocl_ros.training.references import read_references

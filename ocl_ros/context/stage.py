@@ -93,7 +93,9 @@ class Context:
                 raise UnanswerableError("there is no scene graph yet")
             names = {key: kinds for key, (_, kinds) in self._named.items()}
             self._asker = Asker(
-                scene.named(names), shipped_model(), changes=self._relate.changes.recent.values()
+                scene.named(names).related(self._relate.edges),
+                shipped_model(),
+                changes=self._relate.changes.recent.values(),
             )
         return self._asker(question)
 

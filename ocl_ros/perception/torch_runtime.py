@@ -56,13 +56,17 @@ class Replay:
 
 
 class TorchRuntime:
-    def __init__(self, files: ModelFiles, device: str, *, half: bool = True, graphs: int = _MOST_GRAPHS) -> None:
+    def __init__(
+        self, files: ModelFiles, device: str, *, half: bool = True, graphs: int = _MOST_GRAPHS
+    ) -> None:
         self.device, self.batch = device, 16 if device == "cuda" else 1
         self._half, dtype = half, torch.float16 if half else torch.float32
         self._backbone = Backbone.load(backbone_weights()).to(device, dtype)
         self.head = Head.load(files.head).to(device)
         for layer in self.head.modules():
-            if isinstance(layer, nn.Linear | nn.Conv2d):  # or autocast would convert them at each frame
+            if isinstance(
+                layer, nn.Linear | nn.Conv2d
+            ):  # or autocast would convert them at each frame
                 layer.to(dtype)
         self._encode, self._predict = Replay(self._features, graphs), Replay(self.head, graphs)
         self._lock = threading.Lock()  # no other thread may use the GPU while a graph is recorded

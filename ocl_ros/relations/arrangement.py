@@ -32,7 +32,7 @@ class Arrangement:
         self.rooms = np.array([self.homes[node.id].id for node in self.plan.nodes], int)
         self.perceived = np.array([n.uncertainty is not None for n in self.plan.nodes], bool)
         self._labels, self._label_of = np.unique(
-            [node.label for node in self.plan.nodes], return_inverse=True
+            [node.category for node in self.plan.nodes], return_inverse=True
         )
         self.things = ~self.are(REGIONS) & np.array(
             [n.kind == "object" for n in self.plan.nodes], bool

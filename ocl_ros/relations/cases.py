@@ -47,7 +47,7 @@ def support_in_image(pairs: pictured.ImagePairs) -> Cases:
 
 
 def seated_at(room: Arrangement) -> Cases:
-    pairs, fits = _at_tables(room)
+    pairs, fits = at_tables(room)
     closest = np.full(len(room.plan), np.inf)
     np.minimum.at(closest, pairs.source, pairs.apart)
     terms = Terms.in_space("seated_at", [pairs], fits, 5 * (pairs.apart - closest[pairs.source]))
@@ -56,7 +56,7 @@ def seated_at(room: Arrangement) -> Cases:
 
 def same_group(room: Arrangement) -> Cases:
     """Once a pair of seats. `plain` knows only of tables; `graph.hierarchy` has the whole rule."""
-    at, fits = _at_tables(room)
+    at, fits = at_tables(room)
     best = best_of_each(at.source, fits)
     best, tables = best[fits[best] >= 0.5], np.full(len(room.plan), -1)
     tables[at.source[best]] = at.anchor[best]
@@ -69,7 +69,7 @@ def same_group(room: Arrangement) -> Cases:
     return Cases(room.ids_of(pairs), shared, terms)
 
 
-def _at_tables(room: Arrangement) -> tuple[Pairs, np.ndarray]:
+def at_tables(room: Arrangement) -> tuple[Pairs, np.ndarray]:
     """A seat is near a table's edge and, if its heading is known, not turned away."""
     pairs = room.among(room.close, room.are(SEATS), room.are(TABLES))
     reach = ramp(np.hypot(*np.maximum(pairs.beyond, 0)), AT_TABLE, 0)

@@ -96,6 +96,6 @@ def _merged(lost: Node, other: Node) -> bool:
     """Whether it looks as if the map had found the two to be one."""
     if lost.extent is None or other.extent is None or not lost.extent.is_within(0, other.extent):
         return False
-    return other.share({lost.label}) > 0.1 or (
-        lost.label == UNKNOWN and other.extent.outside(np.array([lost.extent.centre])).max() < 0
+    return other.share({lost.category}) > 0.1 or (
+        lost.category == UNKNOWN and other.extent.outside(np.array([lost.extent.centre])).max() < 0
     )

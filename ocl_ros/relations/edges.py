@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import numpy as np
@@ -15,6 +15,7 @@ from ocl_ros.relations.learned import shipped_model
 from ocl_ros.relations.pairs import Pairs, ramp
 from ocl_ros.relations.social import affordances
 from ocl_ros.relations.steadying import Debouncer, Key, Scored, keyed, steadied
+from ocl_ros.values.labels import SEATS
 from ocl_ros.values.scene import ANCHOR, ROBOT, Relation, SceneGraph
 
 _ROBOT_RANGE = 6.0  # metres within which sides are told from the robot's viewpoint
@@ -31,6 +32,11 @@ class Relater:
             Key, Relation
         ] = {}  # the edges of the last whole scene, once a vicinity has come
 
+    @property
+    def edges(self) -> Iterable[Relation]:
+        """Those of the latest scene."""
+        return self._debounce.shown.values()
+
     def __call__(self, scene: SceneGraph, *, whole: bool = True) -> tuple[Relation, ...]:
         held, room = self._debounce.shown, Arrangement(scene, self._acquainted)
         if whole:
@@ -45,7 +51,8 @@ class Relater:
 def find_edges(room: Arrangement, held: dict[Key, Relation]) -> list[Relation]:
     image = pictured.ImagePairs.of(room.scene.of_kind("object"))
     every = chain(
-        (supports(room, image), *seating(room)) if room.nodes else (),
+        [supports(room, image)],
+        seating(room) if room.are(SEATS).any() else (),
         affordances(room.nodes),
         _in_space(room) if len(room.plan) > 1 else (),
         in_image(image) if len(image) else (),
@@ -76,11 +83,11 @@ def supports(room: Arrangement, image: pictured.ImagePairs) -> Scored:
 
 
 def seating(room: Arrangement) -> tuple[Scored, Scored]:
-    """A person is seated at the table that their seat is."""
-    at, together = cases.seated_at(room), cases.same_group(room)
-    ids, fits = at.ids, learned(at)
+    """A person is seated at the table that their seat is. There the network does not beat the rule."""
+    (at, fits), together = cases.at_tables(room), cases.same_group(room)
+    ids = room.ids_of(at)
     people = np.flatnonzero(room.seat_of != np.arange(len(room.plan)))
-    person, case = np.nonzero(room.seat_of[people, None] == at.terms.first)
+    person, case = np.nonzero(room.seat_of[people, None] == at.source)
     ids = np.vstack([ids, np.column_stack([room.ids[people[person]], ids[case, 1]])])
     return (
         Scored("seated_at", ids, np.concatenate([fits, fits[case]]), single=True),

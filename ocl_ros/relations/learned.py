@@ -67,7 +67,7 @@ class Terms:
 
     def labels(self, vocabulary: Mapping[str, int]) -> tuple[np.ndarray, np.ndarray]:
         """The places of the first and second objects' labels; 0 for one that is not there."""
-        places = np.array([vocabulary.get(node.label, 0) for node in self.nodes], int)
+        places = np.array([vocabulary.get(node.category, 0) for node in self.nodes], int)
         return places[self.first], places[self.second]
 
 
@@ -91,13 +91,13 @@ def _measures(pairs: Pairs) -> np.ndarray:
 class RelationModel:
     def __init__(self, path: Path) -> None:
         labels = json.loads(read_metadata(path, "relations")["labels"])
-        self._vocabulary = {label: place for place, label in enumerate(labels)}
+        self.vocabulary = {label: place for place, label in enumerate(labels)}
         self._tensors = {k: np.ascontiguousarray(v.T) for k, v in load_file(path).items()}
         self._depth = sum(name.startswith("g.") for name in self._tensors) // 2
 
     def logits(self, terms: Terms) -> np.ndarray:
         """(m,) f of each sum of g, as `networks.relation_network` computes it."""
-        weights, (first, second) = self._tensors, terms.labels(self._vocabulary)
+        weights, (first, second) = self._tensors, terms.labels(self.vocabulary)
         asked = (
             weights["question.weight"][QUESTIONS.index(terms.question)] + weights["question.bias"]
         )

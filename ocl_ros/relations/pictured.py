@@ -63,7 +63,7 @@ class ImagePairs:
 
     def portable(self) -> ImagePairs:
         """Those in which the source could be carried, and touches the anchor."""
-        standing = np.array([node.label in STANDING for node in self.nodes], bool)
+        standing = np.array([node.category in STANDING for node in self.nodes], bool)
         return self[~standing[self.source] & (self.gap < 0.25)]
 
 
@@ -81,6 +81,6 @@ def left_of(pairs: ImagePairs) -> np.ndarray:
 def on(pairs: ImagePairs) -> np.ndarray:
     """The plain rule: the foot of a smaller thing is within the box of a carrier."""
     x0, y0, x1, foot = pairs.framed
-    carrier = np.array([node.label in CARRIERS for node in pairs.nodes], bool)[pairs.anchor]
+    carrier = np.array([node.category in CARRIERS for node in pairs.nodes], bool)[pairs.anchor]
     within = (abs(x0 + x1 - 1) < 1) & (foot > 0) & (foot < 0.9) & ((x1 - x0) * (foot - y0) < 0.6)
     return np.asarray((0.8 - 0.3 * foot) * within * carrier)

@@ -35,6 +35,11 @@ class Node:
     look: Distribution = field(default_factory=dict)  # the kind that a room's pictures suggest
     descriptor: tuple[float, ...] = ()  # a unit vector: the mean of a room's pictures
 
+    @property
+    def category(self) -> str:
+        """Its label; or, if that is a taught name, what the images say that it is."""
+        return self.label if self.label in self.raw or not self.raw else best(self.raw)[0]
+
     def share(self, labels: Collection[str]) -> float:
         """The chance, from images alone, that it is one of these."""
         if not self.raw:

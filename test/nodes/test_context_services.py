@@ -3,11 +3,15 @@
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 
+import numpy as np
 from support import mapped, thing
+from visualization_msgs.msg import MarkerArray
 
 from ocl_ros import msg, srv
 from ocl_ros.nodes.base import LATCHED
+from ocl_ros.sim.tours import look
 from ocl_ros.wire.building import live_message
 from ocl_ros.wire.scene import scene_fields
 
@@ -48,3 +52,32 @@ def test_a_goal_directs_the_gaze_and_a_taught_room_outlives_the_node(client, tmp
     with context_node():
         answer = client.until(lambda: rooms)[-1]
     assert (answer.label, answer.remembered) == ("server_room", ["server_room: taught visit 1"])
+
+
+def test_a_question_is_answered_with_poses_and_highlights_and_the_edges_state_their_viewpoint(
+    client,
+):
+    client.listen(msg.RelationArray, "/mind/relations", LATCHED)
+    client.listen(MarkerArray, "/mind/highlights")
+    heard, lit = client.heard["/mind/relations"], client.heard["/mind/highlights"]
+    cups = [thing(n, "cup", (x, 0, 0.8), (0.1, 0.1, 0.1)) for n, x in ((2, -0.5), (3, 0.5))]
+    scene = mapped([thing(1, "table", (0, 0, 0.37), (2, 1, 0.74)), *cups])
+    scene = replace(scene, observer=look(np.array([1.0, -3, 1]), np.zeros(3)))
+    graph = client.node.create_publisher(msg.SceneGraph, "/mind/scene_graph", LATCHED)
+    with context_node():
+        assert "no scene graph" in client.call(srv.Ask, "/mind/ask", question="any cups?").message
+        graph.publish(live_message(msg.SceneGraph, scene_fields(scene)))
+        relations = client.until(lambda: heard)[-1]
+        client.until(lambda: client.node.count_publishers("/mind/highlights"))
+        answer = client.call(srv.Ask, "/mind/ask", question="Where is the nearest mug?")
+        refusal = client.call(srv.Ask, "/mind/ask", question="who made the cup?")
+        client.until(lambda: lit)
+    edges = {(r.name, *r.ids, r.viewpoint) for r in relations.relations}
+    assert {("on", 2, 1, ""), ("left_of", 2, 3, "robot")} <= edges
+    assert relations.observer.position.y == -3
+    assert (answer.success, list(answer.ids), answer.labels) == (True, [3], ["cup"])
+    assert (answer.header.frame_id, answer.poses[0].position.x) == ("map", 0.5)
+    assert answer.confidence > 0.5
+    assert [marker.id for marker in lit[0].markers[1:]] == [3]
+    assert (refusal.success, list(refusal.ids)) == (False, [])
+    assert "how many chairs" in refusal.message

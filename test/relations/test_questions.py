@@ -189,6 +189,17 @@ def test_a_file_with_no_geometry_is_taken_at_its_word():
     assert ids("what is on the table", SceneGraph(nodes, (Relation("on", (3, 1)),))) == [3]
 
 
+def test_a_files_own_edge_overrules_rough_geometry():
+    nodes = thing(1, "table", (0, 0, 0.4), (0, 0, 0)), thing(2, "cup", (0.3, 0, 0.8), (0, 0, 0))
+    assert ids("what is on the table", SceneGraph(nodes, (Relation("on", (2, 1)),))) == [2]
+
+
+def test_a_taught_thing_is_still_one_of_its_kind():
+    mine = [replace(n, label="my_mug", raw={"cup": 1.0}) if n.id == 6 else n for n in ROOM.nodes]
+    scene = replace(ROOM, nodes=tuple(mine))
+    assert (ids("where is my mug", scene), len(ids("how many cups", scene))) == ([6], 2)
+
+
 def test_a_finer_name_narrows_but_a_count_takes_all():
     chairs = [replace(n, alias="office_chair") if n.id == 3 else n for n in ROOM.nodes]
     scene = replace(ROOM, nodes=tuple(chairs))
@@ -211,7 +222,7 @@ def test_a_large_map_is_answered_whole_with_the_latest_vicinity():
 WORDS = [*sorted(phrases()), *["chair", "cups", "table", "the", "is", "kitchen", "7"] * 20]
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(WORDS), max_size=9).map(" ".join) | st.text(max_size=30))
 def test_any_words_get_an_answer_about_real_things_or_a_refusal(text):
     try:

@@ -3,12 +3,15 @@ import copy
 import json
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.folders import replacing
+from ocl_ros.values.geometry import make_pose
+from ocl_ros.values.scene import Node, Relation, SceneGraph
 from ocl_ros.values.scene_file import parse_scene, read_scene, write_scene
 
 EXAMPLE = {
@@ -40,6 +43,15 @@ def test_a_scene_survives_a_round_trip_and_opens_in_networkx(tmp_path):
     assert graph.nodes[7]["label"] == "chair"
     assert graph.nodes[7]["position"] == [1, 2, 0.4]
     assert graph.edges[1, 7, 0]["relation"] == "contains"
+
+
+def test_the_observer_a_viewpoint_and_a_third_object_survive(tmp_path):
+    nodes = tuple(Node(n, "object", "cup") for n in (1, 2, 3))
+    edges = Relation("between", (2, 1, 3)), Relation("left_of", (1, 2), 0.5, "robot")
+    pose = make_pose(np.array([1, 2, 3]), np.array([0.5, -0.5, 0.5, -0.5]))
+    write_scene(SceneGraph(nodes, edges, observer=pose), path := tmp_path / "scene.json")
+    assert read_scene(path).edges == edges
+    assert read_scene(path).observer == pytest.approx(pose)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -11,7 +11,8 @@ import numpy as np
 from ocl_ros.relations.changes import CHANGES, Change
 from ocl_ros.relations.learned import RelationModel
 from ocl_ros.relations.pairs import Pairs
-from ocl_ros.relations.questions.finding import Finder, Fits, Remarks
+from ocl_ros.relations.questions.clauses import Remarks
+from ocl_ros.relations.questions.finding import Finder, Fits
 from ocl_ros.relations.questions.grammar import Description, Parser, Question
 from ocl_ros.relations.questions.weighing import ANCHORS_EACH
 from ocl_ros.relations.questions.words import UnanswerableError, plural_of, tokenise

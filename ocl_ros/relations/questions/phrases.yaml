@@ -35,7 +35,7 @@ rank:
   nearest: [nearest, closest, nearer, closer]
   farthest: [farthest, furthest, farther, further, farthest away, furthest away]
 article:
-  the: [the, this, that, these, those, your]
+  the: [the, this, that, these, those, your, my]
   any: [a, an, any, some, of the, any of the, one of the]
   all: [all, all the, all of the, each, every]
 thing:
