@@ -33,6 +33,8 @@
     closer_looks: 0.1
     # The most live frames a second. 0 sets no limit. (0 to 1000; live)
     max_rate: 0.0
+    # How taught objects are recognised. (concepts, parts, mean, none)
+    teaching: "concepts"
 
 /**/scene_graph:
   ros__parameters:

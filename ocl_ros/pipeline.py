@@ -6,11 +6,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from ocl_ros.camera.photos import photo_frame
 from ocl_ros.context.stage import Context, Understanding
 from ocl_ros.graph.annotations import Annotations
 from ocl_ros.graph.records import write_map
 from ocl_ros.graph.stage import Mapper
+from ocl_ros.perception.cutting import Corners, main_object
 from ocl_ros.perception.runtimes import Runtime, cores_for
 from ocl_ros.perception.stage import Encoded, Perception, Sight
 from ocl_ros.perception.streams import Source, encode_ahead
@@ -38,12 +41,23 @@ class Pipeline:
         self.latest_vicinity: SceneGraph | None = None  # if that is what the context last saw
         self._understanding: Understanding | None = None  # the context's latest
         self.latest_scene, self._current = SceneGraph(), False  # until more frames come
+        self._taught = frozenset[str]()  # as the mapper was last told
 
     def reset(self) -> None:
         """Starts a new scene."""
         self.perception.forget()
         self.mapper = Mapper(self.mapper.config, epoch=self.mapper.epoch)
         self._understanding, self.latest_scene, self._current = None, SceneGraph(), False
+
+    def teach(self, name: str, bgr: np.ndarray, box: Corners | None = None) -> str:
+        """The thing in the box, or the picture's main object, is labelled from the next frame on."""
+        return self.perception.teach(name, bgr, box or main_object(self.perception.runtime, bgr))
+
+    def forget(self, name: str) -> str:
+        news = self.perception.learner.store.forget(name)
+        self.perception.learner.refresh()
+        self._clear_forgotten()
+        return news
 
     def step(self, frame: Frame) -> Sight:
         return self.advance(self.perception.encode([frame])[0])
@@ -94,6 +108,7 @@ class Pipeline:
         sight = self.perception.perceive(
             encoded, self._understanding.world if self._understanding else None
         )
+        self._clear_forgotten()
         self.take(sight.slots)
         return sight
 
@@ -105,6 +120,11 @@ class Pipeline:
             self.scene()
         elif self.mapper.due:
             self.latest_vicinity = self._understand(whole=False)
+
+    def _clear_forgotten(self) -> None:
+        if (labels := self.perception.learner.labels) != self._taught:
+            self._taught = labels
+            self._current &= not self.mapper.retain(labels)
 
     def _understand(self, *, whole: bool) -> SceneGraph:
         scene = self.mapper.snapshot(whole=whole)

@@ -1,7 +1,9 @@
 """Builders that several test files share."""
 
+import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
@@ -34,6 +36,21 @@ def ocl(*arguments, **options):
     return subprocess.run(
         [*OCL, *map(str, arguments)], capture_output=True, text=True, check=False, **options
     )
+
+
+@contextmanager
+def running(*arguments):
+    with subprocess.Popen(
+        [*OCL, *map(str, arguments)], stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.send_signal(signal.SIGINT)
+            log = process.communicate(timeout=30)[1]
+            print(log)
+    assert process.returncode == 0
+    assert "Traceback" not in log
 
 
 def image(encoding="bgr8", width=1, height=1, data=(0, 0, 0), *, stamp=0, frame="lens", **more):

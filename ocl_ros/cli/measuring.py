@@ -10,7 +10,7 @@ import typer
 
 from ocl_ros.cli import offline
 from ocl_ros.cli.console import PERCEPTION, prepare_model
-from ocl_ros.values.configs import PerceptionConfig
+from ocl_ros.values.configs import NONE, PerceptionConfig
 
 Recording = Annotated[
     Path | None, typer.Option("--bag", help="The frames to time. Default: a rendered tour.")
@@ -48,4 +48,4 @@ def bench_config(
     model: str, *, preset: str = PERCEPTION.preset, device: str = "cpu", threads: int = 0
 ) -> PerceptionConfig:
     prepare_model(model)
-    return PerceptionConfig(device, preset, model, threads)
+    return PerceptionConfig(device, preset, model, threads, teaching=NONE)

@@ -26,6 +26,7 @@ def run(
     model: console.Model = PERCEPTION.model,
     threads: console.Threads = PERCEPTION.threads,
     min_score: console.MinScore = PERCEPTION.min_score,
+    teaching: console.Teaching = PERCEPTION.teaching,
     color_topic: console.ColorTopic = CAMERA.color_topic,
     depth_topic: console.DepthTopic = CAMERA.depth_topic,
     info_topic: console.InfoTopic = CAMERA.info_topic,
@@ -38,7 +39,7 @@ def run(
     ] = None,
 ) -> None:
     """Run every frame of a recording; write scene.json, report.html and run.json."""
-    config = PerceptionConfig(device, preset, model, threads, min_score, priming)
+    config = PerceptionConfig(device, preset, model, threads, min_score, priming, teaching=teaching)
     topics = CameraConfig(
         camera, color_topic, depth_topic, info_topic, world_frame, camera_axes, detector_topic
     )
@@ -58,6 +59,7 @@ def photos(
     device: console.Device = PERCEPTION.device,
     model: console.Model = PERCEPTION.model,
     threads: console.Threads = PERCEPTION.threads,
+    teaching: console.Teaching = PERCEPTION.teaching,
 ) -> None:
     """Take each photo as a scene; write STEM.json, and STEM.png with the slot id of each pixel."""
     import cv2
@@ -67,7 +69,8 @@ def photos(
     from ocl_ros.values.pools import confine_pools
     from ocl_ros.values.scene_file import write_scene
 
-    config, files = PerceptionConfig(device, preset, model, threads, min_score), find_photos(paths)
+    config = PerceptionConfig(device, preset, model, threads, min_score, teaching=teaching)
+    files = find_photos(paths)
     stems: dict[str, Path] = {}
     for file in files:
         if stems.setdefault(file.stem, file).resolve() != file.resolve():
@@ -78,7 +81,10 @@ def photos(
             raise InputError(f"the result for {file} would overwrite it; choose another --out")
     prepare_model(model)
     confine_pools()
-    results, failures = Pipeline(config, GraphConfig(min_confidence=0)).photos(files), 0
+    pipeline = Pipeline(config, GraphConfig(min_confidence=0))
+    for fault in pipeline.perception.learner.faults:
+        say(fault)
+    results, failures = pipeline.photos(files), 0
     for file, result in zip(files, progress(results, "Running", len(files)), strict=True):
         if isinstance(result, InputError):
             failures += 1

@@ -38,6 +38,8 @@ def run_recording(
         if record:
             bag = ResultBag(resources.enter_context(BagWriter(record, compress=True)), pipeline)
         say(f"Input: {recording.description}\nDevice: {pipeline.perception.device_note}")
+        for fault in pipeline.perception.learner.faults:
+            say(fault)
         began = time.perf_counter()
         try:
             for result in progress(pipeline.run(recording), "Running", recording.count):

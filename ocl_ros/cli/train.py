@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from ocl_ros.cli import reasoning, relations
+from ocl_ros.cli import reasoning, relations, teach
 from ocl_ros.cli.console import Model, prepare_model
 from ocl_ros.values.errors import InputError
 
 app = typer.Typer(help="Label photos, and train the networks.", no_args_is_help=True)
 app.add_typer(relations.train)
 app.add_typer(reasoning.train)
+app.add_typer(teach.train)
 OutFile = Annotated[Path, typer.Option(help="The file to write.")]
 Steps = Annotated[int, typer.Option(min=1, help="Training steps.")]
 Sets = Annotated[

@@ -32,6 +32,10 @@ class Cameras:
         self._cameras: dict[str, _Camera] = {}
         self._numbers = itertools.count(1)
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._cameras)
+
     def admit(self, slots: Slots) -> Slots:
         """Advances the clock, and gives the slots track numbers that no other track has had."""
         camera = self._cameras.setdefault(slots.camera, _Camera(self.now, slots.stamp))

@@ -127,7 +127,7 @@ class Fusion:
                 if not pairs.has_edge(*pair):
                     pairs.add_edge(*pair, apart=0.0, together=0.0)
                 if other in matches:
-                    weaker = min(best(slots.slots[n].raw)[1] for n in (column, matches[other]))
+                    weaker = min(slots.slots[n].evidence for n in (column, matches[other]))
                     pairs.edges[pair]["apart"] += weaker
                 elif table[other, column] > 0.5:
                     pairs.edges[pair]["together"] += 1
@@ -135,6 +135,7 @@ class Fusion:
     def _follow(self, thing: Thing, slot: Slot, slots: Slots, now: float) -> None:
         thing.track, thing.slot, thing.vacant = (slots.camera, slot.track), slot, 0
         thing.stamp, thing.time = slots.stamp, now
+        thing.sighted = slots.camera, slot.id
         self._inventory.touch(thing)
 
     def _learn(self, thing: Thing, slot: Slot, view: View | None, slots: Slots) -> None:

@@ -18,8 +18,10 @@ LIKELY = 0.3  # the affinity from which a slot may be an object
 _FAMILIES = (SEATS, SURFACES, {"cabinet", "shelf"}, {"cup", "bottle", "vase", "bowl"})
 
 
-def kinship(thing: Thing, label: str, scores: Distribution) -> float:
+def kinship(thing: Thing, label: str, scores: Distribution, taught: str) -> float:
     """From 0 to 1: how easily the thing could have got these scores, of which `label` is the best."""
+    if taught and taught == thing.names.name:
+        return 1.0
     if label == thing.label or any({label, thing.label} <= family for family in _FAMILIES):
         return 1.0
     shared = sum(math.sqrt(score * thing.raw.get(name, 0)) for name, score in scores.items())
@@ -52,7 +54,8 @@ def affinities(things: Sequence[Thing], views: Sequence[View | None], slots: Slo
         close = np.bincount(owner, beyond < 0.25, len(counts)) / np.maximum(counts, 1)
         cover = view.cover[1:] * ((close > 0.05) | (counts == 0) | (guessed & thing.measured))
         for column in np.flatnonzero((cover > 0.1) | (close > 0.1)):
-            kin = kinship(thing, labels[column], slots.slots[column].raw)
+            slot = slots.slots[column]
+            kin = kinship(thing, labels[column], slot.raw, slot.taught)
             both = cover[column], inside[column]
             # A label may flicker, but only a like size makes that believable.
             fit = max(kin * (0.7 * max(both) + 0.3 * min(both)), min(both) - 0.25)
@@ -83,7 +86,7 @@ def same_object(first: Thing, second: Thing, *, apart: float, together: float) -
     if {first.label, second.label} <= SURFACES and abs(boxes[0].top - boxes[1].top) < 0.06:
         return boxes[0].gap_at_least(boxes[1]) < (0 if together > 1 + apart else -0.25)  # one top
     kin, (small, large) = (
-        kinship(first, second.label, second.raw),
+        kinship(first, second.label, second.raw, second.names.name),
         sorted(math.hypot(*b.size) for b in boxes),
     )
     if kin < 0.5 and small < 0.5 * large and together < 3:

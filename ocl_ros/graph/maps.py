@@ -10,15 +10,19 @@ from ocl_ros.graph.fusion import Fusion
 from ocl_ros.graph.hierarchy import Hierarchy
 from ocl_ros.graph.ids import Ids
 from ocl_ros.graph.inventory import Inventory
+from ocl_ros.graph.names import Names
 from ocl_ros.graph.regions import Regions
 from ocl_ros.graph.replays import Replays
 from ocl_ros.graph.rooms import Rooms
 from ocl_ros.graph.settling import settle
 from ocl_ros.graph.shifts import Shift
+from ocl_ros.values.boxes import box_ious
+from ocl_ros.values.errors import InputError
 from ocl_ros.values.scene import Node, SceneGraph
 from ocl_ros.values.slots import Slots
 
 _VICINITY, _MOST_NEAR = 10.0, 80  # metres, and objects
+_FILLS = 0.6  # IoU
 _LEAD = 1.0  # seconds of silence after which another camera's own frame becomes the graph's
 
 
@@ -54,6 +58,29 @@ class Map:
     def shift(self, shift: Shift) -> None:
         for part in (self.inventory, self.regions, self.rooms.places):
             part.shift(shift)
+
+    def sighting(self, key: int) -> tuple[str, int, int]:
+        """The camera, stamp and slot id of an object's last one."""
+        if key not in self.objects or key not in self.inventory.things:
+            raise InputError(f"the scene graph has no object with id {key}")
+        thing = self.inventory.things[key]
+        if not thing.sighted[1]:
+            raise InputError(f"object {key} is not in view: turn the camera to it, and try again")
+        return thing.sighted[0], thing.stamp, thing.sighted[1]
+
+    def object_in(self, camera: str, box: np.ndarray) -> int:
+        """The id of the thing that fills this box of the camera's latest image, or 0."""
+        fits = {
+            thing.id: box_ious(box[None], np.array([thing.slot.box]))[0, 0]
+            for thing in map(self.inventory.things.__getitem__, self.inventory.watched)
+            if thing.slot and thing.track[0] == camera
+        }
+        return max((key for key in fits if fits[key] > _FILLS), key=fits.__getitem__, default=0)
+
+    def rename(self, key: int, names: Names) -> None:
+        self.inventory.things[key].names = names
+        self.inventory.unsettled.add(key)
+        self.revision += 1
 
     def snapshot(self, *, whole: bool = True) -> SceneGraph:
         """Short of the whole: the robot's room and those in view, at a cost that does not grow."""

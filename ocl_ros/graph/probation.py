@@ -6,7 +6,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ocl_ros.graph.maps import Map
-from ocl_ros.values.labels import MOVING, SEATS
+from ocl_ros.values.labels import MOVING, SEATS, best
+from ocl_ros.values.scene import Node
+from ocl_ros.values.slots import Slot
 
 _BORNE_OUT = 6  # things found again, after which the map is trusted
 _AMONG = 1.5  # metres from a restored thing
@@ -36,7 +38,7 @@ class Probation:
             slot = thing and thing.slot
             if slot and slot.origin != "expectation" and len(slot.points) and node.extent:
                 beyond = node.extent.outside(slot.points).max(1) - slot.error
-                stayed = slot.label == node.label and (beyond < _SLACK).mean() > 0.8
+                stayed = _same_kind(slot, node) and (beyond < _SLACK).mean() > 0.8
             elif thing is None:
                 stayed = False
             else:
@@ -61,3 +63,8 @@ class Probation:
     @property
     def passed(self) -> bool:
         return self._found >= _BORNE_OUT + 2 * self._gone or not self._unseen
+
+
+def _same_kind(slot: Slot, node: Node) -> bool:
+    """Also where only one of them has a taught name."""
+    return slot.label == node.label or best(slot.primed)[0] == best(node.raw)[0]

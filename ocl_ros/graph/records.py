@@ -16,6 +16,7 @@ from ocl_ros.graph.ids import LARGEST, Ids
 from ocl_ros.graph.inventory import MOST_OBJECTS
 from ocl_ros.graph.looks import Look
 from ocl_ros.graph.maps import Map
+from ocl_ros.graph.names import Names
 from ocl_ros.graph.places import MOST_PLACES, Place
 from ocl_ros.graph.regions import SIGHTINGS, Wall
 from ocl_ros.graph.shapes import Shape
@@ -24,7 +25,7 @@ from ocl_ros.graph.things import Thing
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import SECOND
 from ocl_ros.values.geometry import Box, turn
-from ocl_ros.values.labels import MOVING, SURFACES, best
+from ocl_ros.values.labels import MOVING, SURFACES, best, canonical
 from ocl_ros.values.scene import CONTAINS, Node, SceneGraph
 from ocl_ros.values.scene_file import parse_distribution, read_with_restart, write_scene
 
@@ -91,6 +92,8 @@ def _evidence(thing: Thing) -> dict[str, Any]:
         "chances": round(thing.chances, 3),
         "weight": round(sum(thing.raw.values()), 3),
     }
+    if thing.names.name:
+        record["taught"] = thing.names.name
     if thing.surface and thing.shape and not thing.sketched:
         cells, box = thing.surface.cells, thing.shape.box
         cells[:, :3] = (cells[:, :3] - box.centre) @ turn(box.yaw)
@@ -211,6 +214,9 @@ def _restore_rooms(loaded: Map, scene: SceneGraph, restart: dict[str, Any]) -> N
 def _thing(node: Node, parts: dict[str, Box], record: dict[str, Any]) -> Thing:
     chances = _number(record.get("chances", _SKETCH))
     weight = max(_number(record.get("weight", _SKETCH)), 0.01)
+    taught = record.get("taught", "")
+    if taught := taught if taught and canonical(taught) == node.label else "":
+        node = replace(node, label=best(node.raw)[0], alias="")
     # The label is what a person would edit, so it overrules a distribution that disagrees.
     agree = node.raw.get(node.label, 0) >= max(best(node.raw)[1], 1e-3)
     raw = node.raw if agree else {node.label: 1.0}
@@ -221,6 +227,7 @@ def _thing(node: Node, parts: dict[str, Box], record: dict[str, Any]) -> Thing:
         node.alias,
         raw={label: weight * share for label, share in {node.label: 0, **raw}.items()},
         primed={label: weight * share for label, share in primed.items()},
+        names=Names.given(taught),
         support=node.score * chances,
         chances=chances,
         confirmed=True,

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from ocl_ros.camera.placement import WORLD_FRAMES
 from ocl_ros.camera.transforms import is_odometry
@@ -11,17 +12,20 @@ from ocl_ros.graph.cameras import Cameras
 from ocl_ros.graph.ids import Ids
 from ocl_ros.graph.inventory import MOST_OBJECTS
 from ocl_ros.graph.maps import Map
+from ocl_ros.graph.names import Names
 from ocl_ros.graph.odometry import Odometry
 from ocl_ros.graph.places import MOST_PLACES
 from ocl_ros.graph.probation import Probation
 from ocl_ros.graph.shifts import Shift
 from ocl_ros.values.configs import GraphConfig
+from ocl_ros.values.errors import InputError
 from ocl_ros.values.scene import SceneGraph
 from ocl_ros.values.slots import Slots
 
 LARGE = 200  # objects, beyond which only the robot's vicinity is shown at the full rate
 _WHOLE_PACE = 40.0  # objects a second that a large map's whole snapshots may come to
 _GRACE = 5.0  # seconds for which a loaded map waits for its frame before another is begun
+_UNDER_WAY = 2.0  # seconds for which slots may still bear a name that is forgotten
 _NOTICE = 5.0  # seconds for which a warning stands
 
 
@@ -34,6 +38,8 @@ class Mapper:
         self._epoch, self._cameras = epoch, Cameras()
         self._notices: dict[str, float] = {}
         self._waiting = math.inf  # since when slots have come in other frames than a loaded map's
+        self._taught: frozenset[str] = frozenset()
+        self._forgotten: dict[str, float] = {}  # and until when slots may still be on their way
         self.reset()
 
     @property
@@ -70,6 +76,8 @@ class Mapper:
     def update(self, slots: Slots) -> None:
         before, slots = self._cameras.now, self._cameras.admit(slots)
         now = self._cameras.now
+        if self._forgotten:
+            slots = self._without_forgotten(slots)
         if not self._choose_map(slots):
             where = f"is in {slots.frame}" if slots.fixed else "has no pose"
             self._notice(
@@ -103,6 +111,34 @@ class Mapper:
             self._shown_whole = self._shown
         return self.map.snapshot(whole=whole)
 
+    def camera(self, name: str = "") -> str:
+        """The one of that name, or else the observer."""
+        heard = self._cameras.names
+        if not heard:
+            raise InputError("no image has come yet")
+        if name and name not in heard:
+            raise InputError(f"no camera's frame is {name!r}; there are: {', '.join(heard)}")
+        return name or (self.map.latest.camera if self.map.latest else heard[-1])
+
+    def name(self, key: int, label: str) -> None:
+        """This label has just been taught, from the thing with this id if there is one."""
+        self._forgotten.pop(label, None)
+        self._taught |= {label}
+        if key in self.map.inventory.things:
+            self.map.rename(key, Names.given(label))
+
+    def retain(self, taught: Iterable[str]) -> bool:
+        """Takes every other taught name off the things. Returns whether any had one."""
+        before, self._taught, changed = self._taught, frozenset(taught), False
+        self._forgotten |= dict.fromkeys(before, self._cameras.now + _UNDER_WAY)
+        self._forgotten = {k: v for k, v in self._forgotten.items() if k not in self._taught}
+        for each in filter(None, (self.map, self.parked)):
+            for key, thing in each.inventory.things.items():
+                if not self._taught.issuperset(thing.names.shares):
+                    each.rename(key, thing.names.among(self._taught))
+                    changed = True
+        return changed
+
     def warnings(self) -> list[str]:
         found = [text for text, time in self._notices.items() if self._cameras.now - time < _NOTICE]
         if self.parked:
@@ -112,6 +148,14 @@ class Mapper:
         if self.map.rooms.places.full:
             found.append(f"the map is full: no places are added past {MOST_PLACES}")
         return found
+
+    def _without_forgotten(self, slots: Slots) -> Slots:
+        self._forgotten = {k: v for k, v in self._forgotten.items() if v > self._cameras.now}
+        kept = (
+            replace(slot, taught="", taught_score=0.0) if slot.taught in self._forgotten else slot
+            for slot in slots.slots
+        )
+        return replace(slots, slots=tuple(kept))
 
     def _choose_map(self, slots: Slots) -> bool:
         """Whether the slots have a place in the map, which they may have changed."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ocl_ros.graph.names import Names
 from ocl_ros.graph.shapes import Shape
 from ocl_ros.graph.surface import Surface
 from ocl_ros.values.labels import UNKNOWN, Distribution, best
@@ -25,6 +26,7 @@ class Thing:
     alias: str = ""  # a file's finer name for that label
     raw: dict[str, float] = field(default_factory=dict)  # summed scores
     primed: dict[str, float] = field(default_factory=dict)
+    names: Names = field(default_factory=Names)  # shown in place of `label`
     support: float = 0.0  # summed raw scores of its sightings
     chances: float = 0.0  # frames that showed it, or should have
     confirmed: bool = False
@@ -39,6 +41,7 @@ class Thing:
     track: tuple[str, int] = ("", 0)  # camera and track
     slot: Slot | None = None  # in that camera's latest frame
     stamp: int = 0
+    sighted: tuple[str, int] = ("", 0)  # the camera and slot id of the sighting at that stamp
     time: float = 0.0  # of the last sighting, by the data's clock
     vacant: int = 0  # frames in a row that have seen through its place
 
@@ -52,8 +55,8 @@ class Thing:
         return Node(
             id=self.id,
             kind="object",
-            label=self.label,
-            alias=self.alias,
+            label=self.names.name or self.label,
+            alias="" if self.names.name else self.alias,
             score=self.confidence,
             raw=shares(self.raw),
             primed=shares(self.primed),
@@ -85,7 +88,8 @@ class Thing:
         """Only the raw scores say that it exists; a confident sighting says most about what it is."""
         weight = best(slot.raw)[1]
         self._name(slot.raw, slot.primed, weight)
-        self.count(weight, 1)
+        self.names.witness(slot.taught)
+        self.count(slot.evidence, 1)
 
     def locate(self, slot: Slot, eye: np.ndarray, *, afresh: bool) -> None:
         """Depth overrules what was inferred without it, unless it is a rare fleck of a black thing."""
@@ -110,6 +114,7 @@ class Thing:
 
     def absorb(self, other: Thing) -> None:
         self._name(other.raw, other.primed, 1)
+        self.names.absorb(other.names)
         # A frame that gave the sighting to one of them counted as a miss for the other.
         self.count(other.support, max(other.chances - self.chances, other.support))
         self.confirmed |= other.confirmed
@@ -125,6 +130,7 @@ class Thing:
             self.surface.absorb(other.surface)
         self.error = min(self.error, other.error)
         if other.time > self.time:
+            self.sighted = other.sighted
             self.track, self.slot, self.stamp, self.time = (
                 other.track,
                 other.slot,

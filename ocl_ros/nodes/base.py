@@ -130,6 +130,12 @@ class StageNode(LifecycleNode):
         )
         self.until_inactive(lambda: self.destroy_subscription(subscription))
 
+    def publisher(self, kind: Any, topic: str, qos: Any) -> Any:
+        """For what only passes between the nodes, while this one is active."""
+        publisher = self.create_publisher(kind, topic, qos)
+        self.until_inactive(lambda: self.destroy_publisher(publisher))
+        return publisher
+
     def serve(self, kind: Any, name: str, handler: Callable[[Any], str | Fields]) -> None:
         """The handler returns the answer's fields, or only its `message`; an error is the `message` too."""
 

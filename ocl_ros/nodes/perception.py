@@ -13,6 +13,7 @@ from ocl_ros.camera.pairing import Capture
 from ocl_ros.nodes.base import LATCHED, StageNode
 from ocl_ros.nodes.live_camera import LiveCamera
 from ocl_ros.nodes.parameters import config_from
+from ocl_ros.nodes.pupil import Pupil
 from ocl_ros.nodes.worker import NewestWins
 from ocl_ros.perception.runtimes import spares_cores
 from ocl_ros.perception.stage import Encoded, Perception
@@ -44,6 +45,7 @@ class PerceptionNode(StageNode):
         self._problems: set[str] = set()
         self._lacking: tuple[str, ...] = ()  # of the last frame, however long ago that was
         self._skipped = 0
+        self._pupil = Pupil(self, self._perception)
         self._finishing = NewestWins(self._finish)
         self.until_inactive(self._finishing.close)
         self._encoding = NewestWins(self._encode, interval=self._interval)
@@ -66,7 +68,7 @@ class PerceptionNode(StageNode):
             "dropped": dropped,
             "skipped": self._skipped,
         }
-        return sorted({*problems, *self._lacking}), {
+        return sorted({*problems, *self._lacking, *self._perception.learner.faults}), {
             key: str(value) for key, value in figures.items()
         }
 
@@ -97,6 +99,7 @@ class PerceptionNode(StageNode):
         except InputError as error:
             self._skip(error)
             return
+        self._pupil.keep(sight)
         for topic, message in sight_messages(sight, self.wanted):
             self.send(topic, message)
         self.count_result()

@@ -18,6 +18,7 @@ from ocl_ros.camera.headers import stamp_of
 from ocl_ros.graph.keeping import Keeper
 from ocl_ros.graph.stage import Mapper
 from ocl_ros.nodes.base import LATCHED, StageNode
+from ocl_ros.nodes.teacher import Teacher
 from ocl_ros.values.configs import GraphConfig
 from ocl_ros.values.scene import SceneGraph
 from ocl_ros.views.markers import scene_markers
@@ -61,6 +62,7 @@ class SceneGraphNode(StageNode):
         self.serve(srv.Save, "save", self._save)
         self.serve(srv.Load, "load", self._load)
         self.serve(Trigger, "reset", self._reset)
+        self._teacher = Teacher(self, self._mapper, lambda: self._publish(whole=True))
         self.every(0.25, self._catch_up)
         self.until_inactive(self._keeper.autosave)
         if not self._mapper.map.blank:
@@ -150,6 +152,7 @@ class SceneGraphNode(StageNode):
 
     def _load(self, request: Any) -> str:
         path, kept = self._keeper.load(request.name)
+        self._teacher.clear_forgotten()
         self._publish(whole=True)
         count, frame = len(self._mapper.map.objects), self._scene.frame or "no frame"
         return self._outcome(f"{path} has {count} objects in {frame}", kept)

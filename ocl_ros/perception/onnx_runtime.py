@@ -12,7 +12,7 @@ from ocl_ros.perception.masks import shrink
 from ocl_ros.perception.model_files import ModelFiles, backbone_onnx
 from ocl_ros.perception.runtimes import Grid
 from ocl_ros.values.errors import ModelError
-from ocl_ros.values.weights import MASK_ZOOM, PATCH, Prediction
+from ocl_ros.values.weights import MASK_ZOOM, PATCH, Patches, Prediction
 
 _CPU_INFO = Path("/proc/cpuinfo")
 
@@ -60,3 +60,6 @@ class OnnxRuntime:
         return Prediction(
             *(out[0] for out in self._head.run(None, encoded | {"hints": hints[None]}))
         )
+
+    def patches(self, encoded: dict[str, np.ndarray]) -> Patches:
+        return Patches(encoded["features"][0], encoded["guide"][0])

@@ -54,8 +54,8 @@ class Priming:
             frame, room, expected, boxes, np.array([names.index(e.label) for e in expected], int)
         )
 
-    def apply(self, prediction: Prediction, least: float) -> Primed:
-        """`least` is the score that a slot needs."""
+    def apply(self, prediction: Prediction, least: float, *, whole: Sequence[int] = ()) -> Primed:
+        """`least` is the score that a slot needs. The `whole` ones are never taken for pieces."""
         raw = prediction.scores
         bias = np.tile(_ROOM_GAIN * self.room, (len(raw), 1))
         if not self.expected:
@@ -78,7 +78,7 @@ class Priming:
                 scores[cell] = max(
                     scores[cell], _weighed(np.array(evidence), _PLACE_GAIN * sure[row])
                 )
-        seeding.absorb_pieces()
+        seeding.absorb_pieces(whole)
         return Primed(seeding.prediction, scores, seeding.seeded, seeding.wholes)
 
 

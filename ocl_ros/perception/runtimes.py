@@ -13,7 +13,7 @@ import numpy as np
 from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.values.configs import PerceptionConfig
 from ocl_ros.values.errors import ModelError
-from ocl_ros.values.weights import Prediction
+from ocl_ros.values.weights import Patches, Prediction
 
 Grid = tuple[int, int]  # rows and columns of patches
 _GPU_FILES = ("/dev/nvidia0", "/dev/nvgpu", "/dev/nvhost-gpu", "/dev/dxg")  # desktop, Jetsons, WSL
@@ -28,6 +28,8 @@ class Runtime(Protocol):
     def encode(self, pictures: Sequence[np.ndarray], grid: Grid) -> list[Any]: ...
 
     def predict(self, encoded: Any, hints: np.ndarray) -> Prediction: ...
+
+    def patches(self, encoded: Any) -> Patches: ...
 
 
 def grid_for(width: int, height: int, patches: int) -> Grid:

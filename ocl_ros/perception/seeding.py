@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -100,14 +102,14 @@ class Seeding:
         self._margins[mask] = 2
         return min(evidence, least)
 
-    def absorb_pieces(self) -> None:
+    def absorb_pieces(self, whole: Sequence[int]) -> None:
         """A doubtful slot that lies in an object which has a slot already is a piece of that one."""
         row = self._shared.argmax(0)
         inside = (self._shared.max(0) > _PIECE * self._measured) & (
             self._names == self._labels[row]
         )
         absorbed = inside & (self.holders[row] >= 0) & (self._strengths < _DOUBTFUL)
-        absorbed[self.holders[self.holders >= 0]] = False
+        absorbed[[*self.holders[self.holders >= 0], *whole]] = False
         self.wholes, pieces = (
             np.where(absorbed, self.holders[row], -1),
             np.append(False, absorbed)[self._owners],

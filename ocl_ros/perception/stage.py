@@ -9,11 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from ocl_ros.concepts.slot_recognition import Find
+from ocl_ros.concepts.taught import label_for
 from ocl_ros.perception import masks
 from ocl_ros.perception.closer import CloserLooks, look_closer
+from ocl_ros.perception.cutting import Corners, cut_box
 from ocl_ros.perception.detected import adopt, usable
+from ocl_ros.perception.learning import Learner
 from ocl_ros.perception.lifting import LONGEST, Lifter
 from ocl_ros.perception.model_files import ModelFiles
+from ocl_ros.perception.naming import name_slots
 from ocl_ros.perception.priming import Primed, Priming
 from ocl_ros.perception.runtimes import (
     Grid,
@@ -71,7 +76,13 @@ class Perception:
         self.runtime = runtime or open_runtime(
             self._files, device, threads=max(cores_for(config) // lanes, 1)
         )
+        self.learner = Learner(self.runtime, config.teaching)
+        self.learner.refresh()
         self.forget()
+
+    def teach(self, name: str, bgr: np.ndarray, box: Corners) -> str:
+        """Stores one more example of the thing in the box. Returns a line for the user."""
+        return self.learner.store.add(cut_box(self.runtime, label_for(name), bgr, box))
 
     def forget(self) -> None:
         """The next frame has nothing to do with the last."""
@@ -106,15 +117,19 @@ class Perception:
         prediction = self.runtime.predict(
             encoded.features, (hints[:HINTS] * patches).astype(np.float32)
         )
+        self.learner.refresh()
+        recognise = self.learner.recogniser
+        finds = recognise(self.runtime.patches(encoded.features), prediction) if recognise else []
         window = self._closer.window(world, frame, self.config.closer_looks)
         if window:
             prediction = look_closer(self.runtime, frame, window, prediction, self.config.min_score)
         prediction, given = adopt(prediction, detections, theirs)
+        prediction, taught = name_slots(prediction, finds, self.config.min_score)
 
         size = (frame.bgr.shape[1], frame.bgr.shape[0])
-        primed = priming.apply(prediction, self.config.min_score)
+        primed = priming.apply(prediction, self.config.min_score, whole=list(taught))
         boxes = np.clip(primed.prediction.boxes / patches, 0, 1)
-        slots, ids = self._select(primed, given, boxes, size)
+        slots, ids = self._select(primed, given, taught, boxes, size)
         # The map gets the network's own masks, so that an expected shape cannot confirm itself.
         seeded, shown = np.append(False, primed.seeded), primed.prediction.owners
         owners = (ids * ~seeded)[prediction.owners]
@@ -140,6 +155,7 @@ class Perception:
         self,
         primed: Primed,
         given: dict[int, Distribution],
+        taught: dict[int, Find],
         boxes: np.ndarray,
         size: tuple[int, int],
     ) -> tuple[tuple[Slot, ...], np.ndarray]:
@@ -173,6 +189,8 @@ class Perception:
                 latent=prediction.latents[index],
                 points=np.zeros((0, 3), np.float32),
                 piece_of=int(ids[primed.wholes[index] + 1]),
+                taught=taught[index].label if index in taught else "",
+                taught_score=taught[index].score if index in taught else 0.0,
             )
             slots.append(slot)
         return tuple(slots), ids

@@ -16,7 +16,7 @@ from ocl_ros.networks.head import Head
 from ocl_ros.perception.model_files import ModelFiles, backbone_weights
 from ocl_ros.perception.runtimes import Grid
 from ocl_ros.values.errors import InputError
-from ocl_ros.values.weights import MASK_ZOOM, PATCH, Prediction
+from ocl_ros.values.weights import MASK_ZOOM, PATCH, Patches, Prediction
 
 Tensors = tuple[Tensor, ...]
 _MOST_GRAPHS = 4  # a camera needs one or two; photos of many sizes would fill the memory
@@ -28,12 +28,17 @@ class Replay:
     def __init__(self, function: Callable[..., Tensors], most: int) -> None:
         self._function, self._most = function, most
         self._graphs: dict[object, tuple[torch.cuda.CUDAGraph, Tensors, Tensors]] = {}
+        self._last: object = None
 
     def __call__(self, *inputs: Tensor, options: tuple[int, ...] = ()) -> Tensors:
         key = options, tuple(tensor.shape for tensor in inputs)
+        again, self._last = key == self._last, key
         if key not in self._graphs:
-            if not inputs[0].is_cuda or len(self._graphs) == self._most:
+            full = len(self._graphs) == self._most
+            if not inputs[0].is_cuda or (full and not (again and self._most)):
                 return self._function(*inputs, *options)
+            if full:  # or the views of taught examples could keep the camera's shape out for good
+                del self._graphs[next(iter(self._graphs))]
             self._graphs[key] = self._record(tuple(tensor.clone() for tensor in inputs), options)
         graph, fixed, outputs = self._graphs[key]
         for place, tensor in zip(fixed, inputs, strict=True):
@@ -88,6 +93,12 @@ class TorchRuntime:
             if self.device == "cuda":
                 torch.cuda.current_stream().synchronize()
             return Prediction(*(output.numpy() for output in on_host))
+
+    def patches(self, encoded: Tensors) -> Patches:
+        features, _, guide = encoded
+        with self._running():
+            colours = guide[0].round().byte().contiguous()
+            return Patches(features[0].float().cpu().numpy(), colours.cpu().numpy())
 
     def _features(self, pictures: Tensor, rows: int, columns: int) -> Tensors:
         image = _shrink(pictures.permute(0, 3, 1, 2).float(), rows * PATCH, columns * PATCH)

@@ -17,7 +17,7 @@ from ocl_ros.perception.masks import shrink
 from ocl_ros.pipeline import Pipeline
 from ocl_ros.training.labelling import additions, read_coco, write_coco
 from ocl_ros.training.teachers import Detections
-from ocl_ros.values.configs import PerceptionConfig
+from ocl_ros.values.configs import NONE, PerceptionConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import Frame
 from ocl_ros.values.labels import OBJECTS, UNKNOWN
@@ -28,7 +28,9 @@ _DOUBTFUL, _SURE = 0.1, 0.33
 
 def relabel_photos(source: Path, out: Path, *, model: str) -> None:
     images = read_coco(source)
-    pipeline = Pipeline(PerceptionConfig(preset="fast", model=model, min_score=_DOUBTFUL))
+    pipeline = Pipeline(
+        PerceptionConfig(preset="fast", model=model, min_score=_DOUBTFUL, teaching=NONE)
+    )
     sights = pipeline.run(partial(_coarse_frame, image["path"]) for image in images)
     for image, sight in zip(track(images, f"Relabelling {source.name}"), sights, strict=True):
         if isinstance(sight, InputError):

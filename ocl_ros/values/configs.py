@@ -26,6 +26,7 @@ DRIVERS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "usb_cam": (("/image_raw", "/image_compressed"), ()),
 }
 NONE = "none"
+METHODS = ("concepts", "parts", "mean")  # of recognising taught objects
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,9 @@ class PerceptionConfig(Settings):
     )
     max_rate: float = setting(
         0.0, "The most live frames a second. 0 sets no limit.", within=(0, 1000), live=True
+    )
+    teaching: str = setting(
+        "concepts", "How taught objects are recognised.", choices=(*METHODS, NONE)
     )
 
 

@@ -27,14 +27,28 @@ class Slot:
     error: float = 0.0  # of the points, in metres
     measured: bool = False  # the points come from depth, not from the floor or from parallax
     piece_of: int = 0  # the slot that the world model takes it for a part of, if any
+    taught: str = ""  # the name that it was taught under, if any; `raw` and `primed` leave it out
+    taught_score: float = 0.0  # then a half or more
 
     @property
     def label(self) -> str:
-        return best(self.primed)[0]
+        return self.taught or best(self.primed)[0]
 
     @property
     def score(self) -> float:
-        return best(self.primed)[1]
+        return best(self.named(self.primed))[1]
+
+    @property
+    def evidence(self) -> float:
+        """The chance, from the image alone, that there is a thing."""
+        return max(best(self.raw)[1], self.taught_score)
+
+    def named(self, scores: Distribution) -> Distribution:
+        """Led by its taught name, with these sharing the chance that is left."""
+        if not self.taught:
+            return scores
+        rest = {label: (1 - self.taught_score) * score for label, score in scores.items()}
+        return {self.taught: self.taught_score + rest.pop(self.taught, 0), **rest}
 
     @property
     def extent(self) -> Box | None:

@@ -17,7 +17,8 @@ SHIPPED_HEAD = PACKAGE / "weights/head.safetensors"
 PATCH = 14  # pixels of the network's input
 MASK_ZOOM = 4  # mask pixels along a patch
 HINTS = 16  # boxes at which the network can be asked to look
-VERSIONS = {"head": 2, "memory": 2, "relations": 1}  # the newest; every older one is read too
+# The newest; every older one is read too.
+VERSIONS = {"head": 2, "memory": 2, "objects": 1, "relations": 1}
 
 
 def read_metadata(path: Path, kind: str) -> dict[str, str]:
@@ -47,6 +48,17 @@ class ModelCard:
     def read(cls, path: Path) -> ModelCard:
         metadata = read_metadata(path, "head")
         return cls(tuple(json.loads(metadata["labels"])), tuple(json.loads(metadata["rooms"])))
+
+
+class Patches(NamedTuple):
+    """What the backbone makes of one image."""
+
+    features: np.ndarray  # (rows, columns, f) float32
+    guide: np.ndarray  # (rows * MASK_ZOOM, columns * MASK_ZOOM, 3) uint8: the image itself
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        return self.features.shape[0], self.features.shape[1]
 
 
 class Prediction(NamedTuple):

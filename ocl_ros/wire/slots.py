@@ -9,6 +9,7 @@ import numpy as np
 
 from ocl_ros.camera.headers import frame_of, stamp_of
 from ocl_ros.values.geometry import Intrinsics
+from ocl_ros.values.labels import UNKNOWN, Distribution
 from ocl_ros.values.slots import Slot, Slots
 from ocl_ros.wire import common
 from ocl_ros.wire.building import Fields
@@ -47,14 +48,16 @@ def _slot_fields(slot: Slot) -> Fields:
         "track": slot.track,
         "origin": slot.origin,
         "box": list(slot.box),
-        "raw": common.distribution_fields(slot.raw),
-        "primed": common.distribution_fields(slot.primed),
+        "raw": common.distribution_fields(slot.named(slot.raw)),
+        "primed": common.distribution_fields(slot.named(slot.primed)),
         "latent": slot.latent,
         "extent": common.box_fields(slot.extent),
         "points": slot.points,
         "error": slot.error,
         "measured": slot.measured,
         "piece_of": slot.piece_of,
+        "taught": slot.taught,
+        "taught_score": slot.taught_score,
     }
 
 
@@ -94,11 +97,25 @@ def _read_slot(message: Any) -> Slot:
         track=message.track,
         origin=message.origin,
         box=tuple(message.box.tolist()),
-        raw=common.read_distribution(message.raw),
-        primed=common.read_distribution(message.primed),
+        raw=_built_in(message.raw, message),
+        primed=_built_in(message.primed, message),
         latent=np.asarray(message.latent),
         points=np.asarray(message.points).reshape(-1, 3),
         error=message.error,
         measured=message.measured,
         piece_of=message.piece_of,
+        taught=message.taught,
+        taught_score=message.taught_score,
     )
+
+
+def _built_in(distribution: Any, slot: Any) -> Distribution:
+    """Undoes `Slot.named`."""
+    scores = dict(common.read_distribution(distribution))
+    if not slot.taught:
+        return scores
+    scores[slot.taught] = scores.get(slot.taught, 0) - slot.taught_score
+    left = max(1 - slot.taught_score, 1e-3)
+    return {label: score / left for label, score in scores.items() if score > 1e-6} or {
+        UNKNOWN: 1.0
+    }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ocl_ros.values.labels import Distribution
+from ocl_ros.values.labels import Distribution, best
 from ocl_ros.values.scene import SceneGraph
 from ocl_ros.values.slots import Slots
 from ocl_ros.views.markers import Marker
@@ -30,7 +30,7 @@ def detections_fields(slots: Slots) -> Fields:
         x0, y0, x1, y1 = slot.box
         centre = {"position": vector_fields(((x0 + x1) / 2, (y0 + y1) / 2))}
         box = {"center": centre, "size_x": x1 - x0, "size_y": y1 - y0}
-        results = _results(slot.primed, {})
+        results = _results(slot.named(slot.primed), {})
         detections.append(
             {"header": header, "id": str(slot.track), "bbox": box, "results": results}
         )
@@ -41,10 +41,10 @@ def objects_fields(scene: SceneGraph) -> Fields:
     header, detections = header_fields(scene.stamp, scene.frame), []
     for node in scene.of_kind("object"):
         if box := box_fields(node.extent):
-            scores = {
-                label: node.score * share / node.raw[node.label]
-                for label, share in node.raw.items()
-            }
+            # A taught name is not among the raw labels, and comes before them.
+            scale = node.score / best(node.raw)[1]
+            rest = {k: scale * share for k, share in node.raw.items() if k != node.label}
+            scores = {node.label: node.score} | {k: min(s, node.score) for k, s in rest.items()}
             bbox, results = (
                 {"center": box["pose"], "size": box["size"]},
                 _results(scores, box["pose"]),

@@ -1,9 +1,7 @@
 """The nodes as separate processes, over real DDS."""
 
 import os
-import signal
 import subprocess
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -15,7 +13,7 @@ from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
 from std_srvs.srv import Trigger
-from support import OCL, ocl
+from support import OCL, ocl, running
 from tf2_msgs.msg import TFMessage
 
 from ocl_ros import msg, srv
@@ -35,21 +33,6 @@ from ocl_ros.wire.sensors import image_fields
 OUTPUTS = PerceptionNode.OUTPUTS | SceneGraphNode.OUTPUTS | ContextNode.OUTPUTS
 TOPICS = {f"/ocl/{name}": kind for name, (kind, _) in OUTPUTS.items() if name[0] != "/"}
 del TOPICS["/ocl/vicinity"]  # which only a large map has
-
-
-@contextmanager
-def running(*arguments):
-    with subprocess.Popen(
-        [*OCL, *map(str, arguments)], stderr=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.send_signal(signal.SIGINT)
-            log = process.communicate(timeout=30)[1]
-            print(log)
-    assert process.returncode == 0
-    assert "Traceback" not in log
 
 
 def primed(slots):
