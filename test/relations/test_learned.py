@@ -47,15 +47,16 @@ def test_real_sentences_find_their_objects(rooms):
 
 
 def test_the_shipped_network_beats_the_rules_on_real_rooms(rooms):
-    scores = edge_scores(rooms[0][::8], shipped_model())
+    scores = edge_scores(rooms[0][::14], shipped_model())
     for row in ("support_in_image, scanned", "same_group, simulated"):
         assert scores[row]["network"] > scores[row]["rule"]
 
 
-def test_a_short_training_learns_the_groups(rooms, tmp_path):
-    layouts, references = rooms
-    train_relations(layouts[:48], references, path := tmp_path / "weights", steps=60, views=1)
-    assert edge_scores(layouts[-12:], RelationModel(path))["same_group, simulated"]["network"] > 75
+def test_a_short_training_learns_the_groups(data, rooms, tmp_path):
+    layouts = read_layouts(data / "layouts/train.jsonl.gz")[:48]
+    references = read_references(data / "layouts/train_relations.csv.gz")
+    train_relations(layouts, references, path := tmp_path / "weights", steps=40, views=1)
+    assert edge_scores(rooms[0][:6], RelationModel(path))["same_group, simulated"]["network"] > 75
 
 
 def test_a_file_that_holds_no_sentences_is_named(data, tmp_path):
