@@ -55,7 +55,7 @@ def test_the_shipped_network_beats_the_rules_on_real_rooms(rooms):
 def test_a_short_training_learns_the_groups(data, rooms, tmp_path):
     layouts = read_layouts(data / "layouts/train.jsonl.gz")[:48]
     references = read_references(data / "layouts/train_relations.csv.gz")
-    train_relations(layouts, references, path := tmp_path / "weights", steps=40, views=1)
+    train_relations(layouts, references, path := tmp_path / "weights", steps=120, views=1)
     assert edge_scores(rooms[0][:6], RelationModel(path))["same_group, simulated"]["network"] > 75
 
 

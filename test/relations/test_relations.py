@@ -66,7 +66,10 @@ def test_a_book_is_inside_a_shelf_and_a_bag_is_not_inside_a_table():
 
 
 def test_the_network_sees_that_a_cup_is_on_the_unseen_part_of_a_table():
-    exact = TABLE, thing(2, "cup", (1.12, 0, 0.79), SMALL)
+    exact = (
+        thing(1, "table", (0, 0, 0.37), (0.8, 0.8, 0.74)),
+        thing(2, "cup", (0.55, 0, 0.79), SMALL),
+    )
     assert not named(edges(*exact), "on")
     assert named(edges(*(replace(n, uncertainty=0.05) for n in exact)), "on") == {("on", 2, 1)}
 
