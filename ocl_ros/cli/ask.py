@@ -16,6 +16,7 @@ def ask(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line.")] = False,
 ) -> None:
     """Answer a question about a scene. A count is a bare number on the first line."""
+    from ocl_ros.concepts.taught import taught_names
     from ocl_ros.relations.learned import shipped_model
     from ocl_ros.relations.questions.answers import Asker
     from ocl_ros.values.labels import best
@@ -28,7 +29,8 @@ def ask(
 
         return best(Context(ContextConfig()).classify(unnamed).rooms)
 
-    answer = Asker(read_scene(scene), shipped_model(), name_room=name_room)(" ".join(question))
+    asker = Asker(read_scene(scene), shipped_model(), taught=taught_names(), name_room=name_room)
+    answer = asker(" ".join(question))
     if as_json:
         objects = [node_record(node) for node in answer.objects]
         line = {

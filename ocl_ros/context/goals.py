@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 from ocl_ros.relations.questions.words import MOST_LETTERS, Nouns, split_words
 from ocl_ros.values.errors import InputError
 
 
-def goal_label(text: str, labels: Collection[str]) -> str:
+def goal_label(text: str, nouns: Nouns) -> str:
     """The first thing that a phrase such as "find a cup" names. An empty phrase is no goal."""
     if len(text) > MOST_LETTERS:
         raise InputError(f"a goal has at most {MOST_LETTERS} letters")
-    words, nouns, found = split_words(text), Nouns(labels), ""
+    words, found = split_words(text), ""
     for start in range(len(words)):
         named = (nouns(words[start:end]) for end in (start + 3, start + 2, start + 1))
         name = next((noun.label for noun in named if noun), "")

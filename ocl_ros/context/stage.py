@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ocl_ros.concepts.taught import taught_names
 from ocl_ros.context.attention import Gaze
 from ocl_ros.context.deliberation import Deliberation
 from ocl_ros.context.expectations import expected_labels, expected_objects
@@ -21,7 +22,7 @@ from ocl_ros.context.taught import TaughtRooms
 from ocl_ros.relations.edges import Relater
 from ocl_ros.relations.learned import shipped_model
 from ocl_ros.relations.questions.answers import Answer, Asker
-from ocl_ros.relations.questions.words import UnanswerableError
+from ocl_ros.relations.questions.words import Nouns, UnanswerableError
 from ocl_ros.values.configs import ContextConfig
 from ocl_ros.values.frame import SECOND, DataClock
 from ocl_ros.values.labels import OBJECTS, UNKNOWN, Distribution, best, canonical
@@ -96,6 +97,7 @@ class Context:
                 scene.named(names).related(self._relate.edges),
                 shipped_model(),
                 changes=self._relate.changes.recent.values(),
+                taught=taught_names(),
             )
         return self._asker(question)
 
@@ -109,7 +111,8 @@ class Context:
 
     def set_goal(self, text: str) -> str:
         """Takes a phrase such as "find a cup", and returns the label that it names."""
-        self._goal = goal_label(text, {*OBJECTS, *(n.label for n in self._scene.of_kind("object"))})
+        seen = (node.label for node in self._scene.of_kind("object"))
+        self._goal = goal_label(text, Nouns({*OBJECTS, *seen}, taught_names()))
         return self._goal
 
     def teach_room(self, name: str, scene: SceneGraph | None = None) -> Path:

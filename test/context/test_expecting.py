@@ -10,6 +10,7 @@ from support import listed, mapped, placed, thing
 from ocl_ros.context.completion import missing_seats
 from ocl_ros.context.exemplars import Surroundings
 from ocl_ros.context.goals import goal_label
+from ocl_ros.relations.questions.words import Nouns
 from ocl_ros.sim.layouts import arrange
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import SECOND
@@ -118,13 +119,13 @@ def test_a_goal_that_is_mapped_is_looked_at_and_one_with_no_clue_is_explored_for
     ],
 )
 def test_a_goal_is_read_from_plain_words(text, label):
-    assert goal_label(text, OBJECTS) == label
+    assert goal_label(text, Nouns(OBJECTS)) == label
 
 
 @given(st.text(max_size=600))
 def test_any_text_is_a_goal_or_is_refused(text):
     try:
-        label = goal_label(text, OBJECTS)
+        label = goal_label(text, Nouns(OBJECTS))
     except InputError:
         assert text.strip() or len(text) > 500
     else:

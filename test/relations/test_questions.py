@@ -200,6 +200,14 @@ def test_a_taught_thing_is_still_one_of_its_kind():
     assert (ids("where is my mug", scene), len(ids("how many cups", scene))) == ([6], 2)
 
 
+@pytest.mark.parametrize(("label", "said"), [("mug", "the mugs"), ("annas_cup", "Anna's cup")])
+def test_a_taught_name_means_that_thing_alone(label, said):
+    mine = [replace(n, label=label, raw={"cup": 1.0}) if n.id == 6 else n for n in ROOM.nodes]
+    asker = Asker(replace(ROOM, nodes=tuple(mine)), shipped_model(), taught=[label, "wallet"])
+    assert [node.id for node in asker(f"where's {said}?").objects] == [6]
+    assert asker("is there a wallet?").text == "no"
+
+
 def test_a_finer_name_narrows_but_a_count_takes_all():
     chairs = [replace(n, alias="office_chair") if n.id == 3 else n for n in ROOM.nodes]
     scene = replace(ROOM, nodes=tuple(chairs))

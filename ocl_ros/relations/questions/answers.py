@@ -15,7 +15,7 @@ from ocl_ros.relations.questions.clauses import Remarks
 from ocl_ros.relations.questions.finding import Finder, Fits
 from ocl_ros.relations.questions.grammar import Description, Parser, Question
 from ocl_ros.relations.questions.weighing import ANCHORS_EACH
-from ocl_ros.relations.questions.words import UnanswerableError, plural_of, tokenise
+from ocl_ros.relations.questions.words import Nouns, UnanswerableError, plural_of, tokenise
 from ocl_ros.values.labels import OBJECTS, REGIONS, ROOMS, UNKNOWN
 from ocl_ros.values.scene import Node, SceneGraph
 
@@ -48,8 +48,8 @@ class Asker:
             if n.kind in ("object", "region")
             for name in (n.label, n.alias)
         }
-        self._things = {*OBJECTS, *REGIONS, *taught, *seen} - {""}
-        self._rooms = {*ROOMS, *(room.label for room in scene.of_kind("room"))}
+        self._things = Nouns({*OBJECTS, *REGIONS, *seen} - {""}, taught)
+        self._rooms = Nouns({*ROOMS, *(room.label for room in scene.of_kind("room"))})
 
     def __call__(self, text: str) -> Answer:
         """Raises UnanswerableError where it would have to guess."""

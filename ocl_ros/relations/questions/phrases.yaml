@@ -50,7 +50,7 @@ viewpoint:
   after: [from the side you sit on it]
   looking: [looking]
 be:
-  be: [is, are, am, s, does, do]
+  be: [is, are, am, does, do]
 relative:
   relative: [that is, that are, which is, which are, who is, who are]
 with:

@@ -48,7 +48,9 @@ class Token:
 
 
 def split_words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower())
+    """An apostrophe is dropped, as it is from a taught name."""
+    text = re.sub("['\u2019]", "", unicodedata.normalize("NFKC", text).lower())
+    return re.findall(r"[^\W_]+", re.sub(r"\b(what|where|who|there|that)s\b", r"\1 is", text))
 
 
 def plural_of(name: str) -> str:
@@ -60,9 +62,10 @@ def plural_of(name: str) -> str:
 
 
 class Nouns:
-    """Finds names in words, whatever their number or synonym."""
+    """Finds names in words, whatever their number or synonym. A `taught` name is no synonym."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], taught: Collection[str] = ()) -> None:
+        self._taught, names = taught, (*names, *taught)
         self._names = {"_".join(split_words(name)): name for name in names if name != UNKNOWN}
 
     def __call__(self, words: list[str]) -> Noun | None:
@@ -73,14 +76,15 @@ class Nouns:
             if known := self._names.get(said) or self._names.get(canonical(said)):
                 name = known if said in self._names else said
                 listed_plural = said not in self._names and said == plural_of(said)
-                return Noun(name, canonical(known), form != last or listed_plural)
+                label = known if known in self._taught else canonical(known)
+                return Noun(name, label, form != last or listed_plural)
         return None
 
 
-def tokenise(text: str, things: Collection[str], rooms: Collection[str]) -> list[Token]:
+def tokenise(text: str, things: Nouns, rooms: Nouns) -> list[Token]:
     if len(text) > MOST_LETTERS:
         raise InputError(f"a question has at most {MOST_LETTERS} letters")
-    words, tokens, kinds = split_words(text), [], {"noun": Nouns(things), "room": Nouns(rooms)}
+    words, tokens, kinds = split_words(text), [], {"noun": things, "room": rooms}
     while words:
         for count in range(min(len(words), _LONGEST), 0, -1):
             if token := _token(words[:count], kinds):
