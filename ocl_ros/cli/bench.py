@@ -10,6 +10,7 @@ from ocl_ros.cli import (
     bench_concepts,
     bench_context,
     bench_keeping,
+    bench_slots,
     bench_teaching,
     console,
     live,
@@ -34,6 +35,7 @@ app.add_typer(bench_keeping.app)
 app.add_typer(relations.bench)
 app.add_typer(reasoning.bench)
 app.add_typer(bench_concepts.app)
+app.add_typer(bench_slots.app)
 app.add_typer(bench_teaching.app)
 Frames = Annotated[int, typer.Option(min=1, help="The most frames to time.")]
 

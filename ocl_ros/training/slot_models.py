@@ -24,8 +24,8 @@ def slot_course(
     steps: int,
     checkpoint: Path,
     *,
-    batch: int = 32,
-    rate: float = 3e-3,
+    batch: int = 16,
+    rate: float = 5e-3,
     seed: int = 0,
     name: str = "Training",
     board: Path | None = None,
@@ -46,7 +46,7 @@ def slot_course(
         return model.losses(pictures[drawn[0]], drawn[1])
 
     every = max(250, steps // 20)
-    schedule = Schedule(steps, rate, 0.01, seed, every, ramp=200, hidden=16, clip=1.0)
+    schedule = Schedule(steps, rate, 0.01, seed, every, ramp=60, hidden=16, clip=1.0)
     return Course(
         model, losses, schedule, checkpoint, draw, name, board,
         picture=lambda: sheet_of(model, pictures[:_SHOWN]),

@@ -21,9 +21,12 @@ class SlotModelConfig(Settings):
     size: int = setting(32, "Pixels along a side of the square picture.", within=(16, 256))
     slots: int = setting(6, "Masks for each picture, the background's included.", within=(2, 32))
     width: int = setting(48, "Channels of the encoder, and Slot Attention's.", within=(8, 512))
-    hidden: int = setting(48, "Channels of the decoders.", within=(8, 1024))
-    latent: int = setting(16, "Numbers in each code of a VAE.", within=(4, 256))
+    hidden: int = setting(96, "Units of the decoders' MLPs.", within=(8, 1024))
+    latent: int = setting(32, "Numbers in a VAE's code, or in a slot's shape.", within=(4, 256))
+    depth: int = setting(2, "Residual convolutions of the encoder.", within=(0, 8))
+    stride: int = setting(2, "Pixels between Slot Attention's inputs.", within=(1, 2))
     iterations: int = setting(3, "Of Slot Attention.", within=(1, 10))
+    unrolled: int = setting(1, "The last iterations, which the gradient passes.", within=(1, 10))
     backgrounds: int = setting(1, "Of SPACE's slots, those for the background.", within=(1, 8))
 
     def __post_init__(self) -> None:

@@ -1,5 +1,8 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import adjusted_rand_score, jaccard_score
 from support import ocl
 
 from ocl_ros.benchmarks import scores
@@ -35,6 +38,22 @@ def test_mask_scores_ignore_the_names_of_ids():
     assert scores.mean_best_overlap(true, np.array([[5, 5, 5, 3, 3, 3]])) == pytest.approx(
         (2 / 3 + 1) / 2
     )
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 2)), min_size=1, max_size=40))
+def test_mask_scores_agree_with_scikit_learn(pixels):
+    true, slots = np.array(pixels).T
+    things = np.unique(true[true > 0])
+    for named in (slots, np.array([7, 0, 3])[slots]):
+        assert scores.ari(true, named) == pytest.approx(adjusted_rand_score(true, slots))
+        expected = adjusted_rand_score(true[true > 0], slots[true > 0])
+        assert scores.foreground_ari(true, named) == pytest.approx(
+            expected if len(things) > 1 else np.nan, nan_ok=True
+        )
+    if len(things):
+        best = [max(jaccard_score(true == n, slots == k) for k in set(slots)) for n in things]
+        assert scores.mean_best_overlap(true, named) == pytest.approx(np.mean(best))
 
 
 @pytest.mark.usefixtures("model")

@@ -7,10 +7,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ocl_ros.networks.slot_attention import mlp
-from ocl_ros.networks.slot_models.decoder import Decoder
+from ocl_ros.networks.slot_models.canvas import ColourCanvas, MaskCanvas, bumps_for
 from ocl_ros.networks.slot_models.encoders import Encoder
 from ocl_ros.networks.slot_models.grouping import Grouping
 from ocl_ros.networks.slot_models.model import SlotModel, planes
+from ocl_ros.networks.slot_models.places import outlines
 from ocl_ros.values.slot_models import SlotModelConfig
 
 _GAIN = 20  # brings the error near the others' losses, and its gradient clear of Adam's epsilon
@@ -19,24 +20,23 @@ _GAIN = 20  # brings the error near the others' losses, and its gradient clear o
 class SlotAutoencoder(SlotModel):
     def __init__(self, config: SlotModelConfig) -> None:
         super().__init__(config)
-        self.encoder = Encoder(config.width, halvings=1)
-        self.tokens = mlp(config.width, config.width, config.width)
-        self.grouping = Grouping(config.width, config.slots, config.iterations)
-        self.norm = nn.LayerNorm(config.width)
-        self.decoder = Decoder(config.width, config.hidden, 4)
-        nn.init.zeros_(self.decoder.flat.weight[3:])
-        # With a head start the first slot takes the background, which would else be shared out.
-        self.head_start = nn.Parameter(2.0 * (torch.arange(config.slots) == 0)[:, None, None])
-        self.sharp = 4.0
+        width, self.side = config.width, bumps_for(config.size)
+        self.encoder = Encoder(width, halvings=config.stride - 1, depth=config.depth)
+        self.tokens = mlp(width, width, width)
+        self.grouping = Grouping(width, config.slots, config.iterations, config.unrolled)
+        self.norm = nn.LayerNorm(width)
+        self.shape = nn.Linear(self.side**2, config.latent, bias=False)
+        self.colours = ColourCanvas(width + config.latent, config.hidden, self.side)
+        self.masks = MaskCanvas(width + config.latent, config.hidden, self.side)
 
     def decompose(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         features = self.encoder(pictures)
-        slots, centres, _ = self.grouping(features + self.tokens(features))
-        slots = self.norm(slots)
-        decoded = self.decoder(slots, centres, self.config.size, self.config.size)
-        colours, logits = decoded.split([3, 1], 2)
-        masks = (self.sharp * logits.squeeze(2) + self.head_start).softmax(1)
-        return masks, 0.5 + 0.25 * colours, torch.cat([slots, centres], -1)
+        slots, centres, attention = self.grouping(features + self.tokens(features))
+        # Without a short way from what a slot won to its mask, several slots share each thing.
+        shapes = 3 * self.shape(outlines(attention, centres, self.side))
+        codes, size = torch.cat([self.norm(slots), shapes], -1), self.config.size
+        masks = self.masks(codes, centres, size).softmax(1)
+        return masks, self.colours(codes, centres, size), torch.cat([codes, centres], -1)
 
     def losses(self, images: Tensor, progress: Tensor) -> dict[str, Tensor]:
         pictures = planes(images)

@@ -25,9 +25,9 @@ def centred(pictures: Tensor) -> Tensor:
 class Encoder(nn.Module):
     """(b, 3, size, size) to (b, rows, columns, width), with the size halved `halvings` times."""
 
-    def __init__(self, width: int, *, halvings: int, depth: int = 2) -> None:
+    def __init__(self, width: int, *, halvings: int, depth: int) -> None:
         super().__init__()
-        self.stem = convolution(3, width, stride=2, kernel=5)
+        self.stem = convolution(3, width, stride=2, kernel=5) if halvings else convolution(3, width)
         self.down = nn.ModuleList(convolution(width, width, stride=2) for _ in range(halvings - 1))
         self.blocks = nn.ModuleList(convolution(width, width) for _ in range(depth))
 

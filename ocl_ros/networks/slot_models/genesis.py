@@ -9,16 +9,24 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ocl_ros.networks.slot_attention import mlp
-from ocl_ros.networks.slot_models.decoder import Decoder
+from ocl_ros.networks.slot_models.canvas import MaskCanvas, bumps_for
 from ocl_ros.networks.slot_models.encoders import Encoder, halved
-from ocl_ros.networks.slot_models.mixtures import ComponentVae, Gaussian, break_stick, log_densities
+from ocl_ros.networks.slot_models.likeness import Likeness, alike, compared
+from ocl_ros.networks.slot_models.mixtures import (
+    PIXELS,
+    ComponentVae,
+    Gaussian,
+    break_stick,
+    log_densities,
+)
 from ocl_ros.networks.slot_models.model import SlotModel, planes
-from ocl_ros.networks.slot_models.places import centres_of, offsets, squared_distances
+from ocl_ros.networks.slot_models.places import centres_of, outlines
 from ocl_ros.values.slot_models import SlotModelConfig
 
-_DEVIATION = 0.15
+_DEVIATION = 0.1
 _GOAL = 0.0031  # the mean squared error that the paper's goal for the likelihood amounts to
-_PLACE = 4.0  # units of a mask's code from the middle of the picture to its edge
+_LOG_BETAS = -2.0, 1.0  # GECO's range; a short run may never reach the goal
+_PLACE = 8.0  # units of a mask's code from the middle of the picture to its edge
 
 
 class Explanation(NamedTuple):
@@ -34,8 +42,7 @@ class Genesis(SlotModel):
     def __init__(self, config: SlotModelConfig) -> None:
         super().__init__(config)
         self.mixture = SceneMixture(config, config.slots)
-        self.register_buffer("log_beta", torch.tensor(-3.0))
-        self.deviation, self.least = _DEVIATION, -2.0
+        self.register_buffer("log_beta", torch.tensor(_LOG_BETAS[0]))
 
     def decompose(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         log_masks, objects, latents, _ = self.mixture(pictures)
@@ -44,12 +51,12 @@ class Genesis(SlotModel):
     def losses(self, images: Tensor, progress: Tensor) -> dict[str, Tensor]:
         pictures = planes(images)
         log_masks, objects, _, divergence = self.mixture(pictures)
-        error = -(log_masks + log_densities(pictures, objects, self.deviation)).logsumexp(1).mean()
-        codes = self.log_beta.exp() * divergence.mean() / self.config.size**2
+        error = -(log_masks + log_densities(pictures, objects, _DEVIATION)).logsumexp(1).mean()
+        codes = self.log_beta.exp() * divergence.mean() / PIXELS
         if self.training:
             # GECO (Rezende and Viola, 2018): the codes cost more while the error is within its goal.
-            slack = 1 - error.detach() / (3 * _GOAL / (2 * self.deviation**2))
-            self.log_beta.add_(0.01 * slack.clamp(min=-1)).clamp_(self.least, 1)
+            slack = 1 - error.detach() / (3 * _GOAL / (2 * _DEVIATION**2))
+            self.log_beta.add_(0.01 * slack.clamp(min=-1)).clamp_(*_LOG_BETAS)
         return {"reconstruction": error, "codes": codes}
 
 
@@ -60,18 +67,19 @@ class SceneMixture(nn.Module):
         super().__init__()
         width, latent = config.width, config.latent
         self.size, self.slots, self.latent = config.size, slots, latent
-        self.encoder = Encoder(width, halvings=2, depth=3)
-        self.keys_values = mlp(width, 2 * width, 2 * width)
+        self.side = bumps_for(config.size)
+        self.encoder = Encoder(width, halvings=2, depth=config.depth)
+        self.keys_values = mlp(width, width, 2 * width)
         self.query = nn.Linear(width, width)
+        self.likeness = Likeness()
         self.recurrence = nn.LSTMCell(width + latent, width)
         self.posterior = nn.Linear(2 * width, 2 * latent)
-        self.decoder = Decoder(latent - 2, config.hidden, 1)
-        self.nearness = nn.Linear(latent - 2, 1)
-        self.components = ComponentVae(config, recalls_masks=False)
+        self.shape = nn.Linear(self.side**2, latent - 2, bias=False)
+        self.decoder = MaskCanvas(latent - 2, config.hidden, self.side)
+        self.components = ComponentVae(config)
         self.prior_recurrence = nn.LSTMCell(latent, width)
         self.mask_prior = nn.Linear(width, 2 * latent)
         self.component_prior = mlp(latent, width, 2 * latent)
-        self.near = 12.0
 
     def forward(self, pictures: Tensor) -> Explanation:
         log_masks, codes, posterior = self._masks(pictures)
@@ -79,40 +87,43 @@ class SceneMixture(nn.Module):
         divergence = posterior.divergence(*self._prior_after(codes))
         prior = Gaussian.of(self.component_prior(codes), shift=0.5)
         divergence = divergence + components.posterior.divergence(*prior)
-        latents = torch.cat([codes, components.latents], -1)
+        latents = torch.cat([codes, components.codes, components.centres], -1)
         return Explanation(log_masks, components.objects, latents, divergence.sum(1))
 
     def _masks(self, pictures: Tensor) -> tuple[Tensor, Tensor, Gaussian]:
         """Each code is read from the picture where the masks before it have left some scope."""
-        side = halved(self.size, 2)
+        side, size = halved(self.size, 2), self.size
         keys, values = self.keys_values(self.encoder(pictures).flatten(1, 2)).chunk(2, -1)
-        log_scope = torch.zeros_like(pictures[:, :1])
-        state = (torch.zeros_like(keys[:, 0]).float(),) * 2
-        code, log_masks, steps = torch.zeros_like(state[0][:, :1]).expand(-1, self.latent), [], []
+        embedded = self.likeness(pictures, size)
+        # What stands out goes first, since a mask hides those after it.
+        unusual = 6 * (-compared(embedded, embedded.mean((2, 3), keepdim=True)) / 2).sigmoid()
+        log_scope, log_masks, steps = torch.zeros_like(unusual), [], []
+        blank = torch.zeros_like(log_scope[:, 0, 0, :1])
+        state, code = (blank.expand(-1, self.query.in_features),) * 2, blank.expand(-1, self.latent)
         for slot in range(self.slots):
-            scope = functional.avg_pool2d(log_scope.detach().exp(), 4, ceil_mode=True).flatten(2)
-            logits = self.query(state[0])[:, None] @ keys.transpose(1, 2)
-            attention = (logits.float() + 2 * (scope + 1e-3).log()).softmax(-1)
-            read = (attention @ values)[:, 0]
+            sought = (self.query(state[0])[:, None] @ keys.transpose(1, 2)).float()
+            sought = functional.interpolate(sought.reshape(-1, 1, side, side), (size, size))
+            left = log_scope.detach()
+            seen = left.exp() * alike(embedded, sought + unusual, left).sigmoid()
+            cells = functional.avg_pool2d(seen, 4, ceil_mode=True).flatten(2)
+            read = (cells / (cells.sum(2, keepdim=True) + 1e-2) @ values)[:, 0]
             state = self.recurrence(torch.cat([read, code], -1), state)
-            mean, deviation = Gaussian.of(self.posterior(torch.cat([state[0], read], -1)))
-            place = _PLACE * centres_of(attention.reshape(-1, side, side))
-            mean = torch.cat([mean[:, :2] + place, mean[:, 2:]], -1)
-            code = Gaussian(mean, deviation).sample(self.training)
-            steps.append((code, mean, deviation))
+            posterior = self._posterior(torch.cat([state[0], read], -1), seen)
+            code = posterior.sample(self.training)
+            steps.append((code, *posterior))
             if slot < self.slots - 1:
-                log_mask, log_scope = break_stick(log_scope, self._logits(code[:, None]))
+                logits = self.decoder(code[:, None, 2:], code[:, None, :2] / _PLACE, size)
+                log_mask, log_scope = break_stick(log_scope, logits)
                 log_masks.append(log_mask)
         codes, means, deviations = (torch.stack(each, 1) for each in zip(*steps, strict=True))
         return torch.cat([*log_masks, log_scope], 1), codes, Gaussian(means, deviations)
 
-    def _logits(self, codes: Tensor) -> Tensor:
-        """A mask starts as a blob, since a blob has a gradient towards the nearest thing."""
-        centres, shapes = codes[..., :2] / _PLACE, codes[..., 2:]
-        nearness = self.near * functional.softplus(self.nearness(shapes).float())[..., None]
-        blob = nearness * squared_distances(*offsets(centres, self.size, self.size))
-        logits: Tensor = self.decoder(shapes, centres, self.size, self.size).squeeze(2)
-        return 4 * logits - blob
+    def _posterior(self, features: Tensor, seen: Tensor) -> Gaussian:
+        """A mask's code is its place and then its shape. Both start from those of what was seen."""
+        mean, deviation = Gaussian.of(self.posterior(features))
+        centre = centres_of(seen)
+        shape = 3 * self.shape(outlines(seen, centre, self.side))
+        return Gaussian(mean + torch.cat([_PLACE * centre, shape], -1)[:, 0], deviation)
 
     def _prior_after(self, codes: Tensor) -> Gaussian:
         """Of each mask's code, given those before it."""

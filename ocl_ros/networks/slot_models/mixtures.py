@@ -8,10 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ocl_ros.networks.slot_models.decoder import Decoder
+from ocl_ros.networks.slot_models.canvas import ColourCanvas
 from ocl_ros.networks.slot_models.encoders import convolution, halved
 from ocl_ros.networks.slot_models.places import centres_of
 from ocl_ros.values.slot_models import SlotModelConfig
+
+# A code is paid for as in the papers' pictures of 64 x 64, or small pictures would not afford it.
+PIXELS = 64**2
+_COLOUR_BUMPS = 8
 
 
 class Gaussian(NamedTuple):
@@ -46,15 +50,15 @@ def log_densities(pictures: Tensor, objects: Tensor, deviation: Tensor | float) 
 
 class Components(NamedTuple):
     posterior: Gaussian
-    latents: Tensor  # (b, k, latent + 2): the code, and the centre of the mask
+    codes: Tensor  # (b, k, latent)
+    centres: Tensor  # (b, k, 2) of the masks
     objects: Tensor  # (b, k, 3, size, size)
-    logits: Tensor  # (b, k, 0 or 1, size, size): of the masks, as the codes recall them
 
 
 class ComponentVae(nn.Module):
     """Encodes what each mask covers, and paints it about the mask's centre."""
 
-    def __init__(self, config: SlotModelConfig, *, recalls_masks: bool) -> None:
+    def __init__(self, config: SlotModelConfig) -> None:
         super().__init__()
         self.size, width = config.size, config.width
         halvings = 3 if config.size <= 48 else 4
@@ -65,7 +69,7 @@ class ComponentVae(nn.Module):
         self.encoder = nn.Sequential(*layers, nn.Flatten(), nn.Linear(flat, 2 * width), nn.ReLU())
         self.posterior = nn.Linear(2 * width, 2 * config.latent)
         self.colour = nn.Linear(3, 2 * config.latent, bias=False)
-        self.decoder = Decoder(config.latent, config.hidden, 3 + recalls_masks, layers=1)
+        self.decoder = ColourCanvas(config.latent, config.hidden, _COLOUR_BUMPS)
 
     def forward(self, pictures: Tensor, masks: Tensor) -> Components:
         weights, centres = masks[:, :, None], centres_of(masks)
@@ -77,6 +81,4 @@ class ComponentVae(nn.Module):
         outputs = self.posterior(seen.reshape(*masks.shape[:2], -1)) + self.colour(colour)
         posterior = Gaussian.of(outputs)
         codes = posterior.sample(self.training)
-        decoded = self.decoder(codes, centres, self.size, self.size)
-        colours, logits = decoded[:, :, :3], decoded[:, :, 3:]
-        return Components(posterior, torch.cat([codes, centres], -1), 0.5 + 0.25 * colours, logits)
+        return Components(posterior, codes, centres, self.decoder(codes, centres, self.size))

@@ -36,3 +36,10 @@ def bumps(distances: Tensor, count: int) -> Tensor:
     """Along a new last axis: Gaussians that are narrow near 0, and wide far from it."""
     apart = (1.5 * distances[..., None]).tanh() - axis(count, distances)
     return (apart.square() * (-(count**2) / 4)).exp()
+
+
+def outlines(weights: Tensor, centres: Tensor, count: int) -> Tensor:
+    """(b, k, count * count): the mean of (b, k, rows, columns) under each bump about its centre."""
+    sides = (bumps(each, count) for each in offsets(centres, *weights.shape[2:]))
+    down, across = (each / (each.sum(2, keepdim=True) + 0.1) for each in sides)
+    return (down.transpose(2, 3) @ weights @ across).flatten(2)
