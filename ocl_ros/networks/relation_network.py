@@ -33,6 +33,8 @@ class RelationNetwork(nn.Module):
         hidden: Tensor = self.first(first) + self.question(question) + self.second(second)
         if self.pair is not None:
             hidden = hidden + self.pair(pair)
+        # Pairs are many, so memory traffic is the cost. Flat, a layer's output can change in place.
+        flat = hidden.relu_().reshape(-1, hidden.shape[-1])
         for layer in self.g:
-            hidden = layer(hidden.relu())
-        return hidden.relu()
+            flat = layer(flat).relu_()
+        return flat.view(hidden.shape)
