@@ -2,7 +2,7 @@ import torch
 from torch.distributions import Bernoulli, Normal, kl_divergence
 from torch.nn import functional
 
-from ocl_ros.networks.slot_models import space
+from ocl_ros.networks.slot_models import cells, space
 from ocl_ros.networks.slot_models.canvas import MaskCanvas
 from ocl_ros.networks.slot_models.grouping import Grouping
 from ocl_ros.networks.slot_models.mixtures import Gaussian
@@ -26,7 +26,7 @@ def test_a_glimpse_is_what_a_spatial_transformer_takes():
     grid = functional.affine_grid(box, [1, 3, 4, 4], align_corners=False)
     places = box[:, None, :, 2:] + box[0].diagonal()[:, None] * axis(4, box)
     torch.testing.assert_close(
-        space._resample(picture[:, None], places, 9)[:, 0],
+        cells._resample(picture[:, None], places, 9)[:, 0],
         functional.grid_sample(picture, grid, align_corners=False),
     )
 

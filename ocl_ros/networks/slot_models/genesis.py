@@ -11,7 +11,7 @@ from torch.nn import functional
 from ocl_ros.networks.slot_attention import mlp
 from ocl_ros.networks.slot_models.canvas import MaskCanvas, bumps_for
 from ocl_ros.networks.slot_models.encoders import Encoder, halved
-from ocl_ros.networks.slot_models.likeness import Likeness, alike, compared
+from ocl_ros.networks.slot_models.likeness import Likeness, alike, unusual
 from ocl_ros.networks.slot_models.mixtures import (
     PIXELS,
     ComponentVae,
@@ -95,16 +95,15 @@ class SceneMixture(nn.Module):
         side, size = halved(self.size, 2), self.size
         keys, values = self.keys_values(self.encoder(pictures).flatten(1, 2)).chunk(2, -1)
         embedded = self.likeness(pictures, size)
-        # What stands out goes first, since a mask hides those after it.
-        unusual = 6 * (-compared(embedded, embedded.mean((2, 3), keepdim=True)) / 2).sigmoid()
-        log_scope, log_masks, steps = torch.zeros_like(unusual), [], []
+        first = unusual(embedded)  # since a mask hides those after it
+        log_scope, log_masks, steps = torch.zeros_like(first), [], []
         blank = torch.zeros_like(log_scope[:, 0, 0, :1])
         state, code = (blank.expand(-1, self.query.in_features),) * 2, blank.expand(-1, self.latent)
         for slot in range(self.slots):
             sought = (self.query(state[0])[:, None] @ keys.transpose(1, 2)).float()
             sought = functional.interpolate(sought.reshape(-1, 1, side, side), (size, size))
             left = log_scope.detach()
-            seen = left.exp() * alike(embedded, sought + unusual, left).sigmoid()
+            seen = left.exp() * alike(embedded, sought + first, left).sigmoid()
             cells = functional.avg_pool2d(seen, 4, ceil_mode=True).flatten(2)
             read = (cells / (cells.sum(2, keepdim=True) + 1e-2) @ values)[:, 0]
             state = self.recurrence(torch.cat([read, code], -1), state)

@@ -31,19 +31,23 @@ class Likeness(nn.Module):
 
 
 def alike(embedded: Tensor, pointing: Tensor, log_scope: Tensor) -> Tensor:
-    """(b, 1, size, size) logits, given logits of the same shape for where in the scope to look.
+    """(b, n, size, size) logits, given n maps of logits for where in the scope to look.
 
     Pointing at two things means neither's colour, so a second round moves to the nearer one.
     """
-    pointing = (
-        pointing + 3 * log_scope
-    )  # cubed, or a large mask's crumbs would outweigh a small thing
-    logits = torch.zeros_like(pointing)
-    for _ in range(2):
-        weights = (pointing + logits).flatten(2).softmax(-1).reshape(pointing.shape)
-        logits = compared(embedded, (weights * embedded).sum((2, 3), keepdim=True))
-    return logits
+    pixels = embedded.flatten(2)
+    # The scope is cubed, or the crumbs that a large mask leaves would outweigh a small thing.
+    flat = (pointing + 3 * log_scope).flatten(2)
+    logits = torch.zeros_like(flat)
+    with torch.autocast(pixels.device.type, enabled=False):
+        for _ in range(2):
+            chosen = (flat + logits).softmax(-1) @ pixels.transpose(1, 2)
+            own, others = chosen.square().sum(2, keepdim=True), pixels.square().sum(1, keepdim=True)
+            logits = 2 * chosen @ pixels + (_SAME - own) - others
+    return logits.reshape(*pointing.shape[:2], *embedded.shape[2:])
 
 
-def compared(embedded: Tensor, chosen: Tensor) -> Tensor:
-    return _SAME - (embedded - chosen).square().sum(-3, keepdim=True)
+def unusual(embedded: Tensor) -> Tensor:
+    """(b, 1, size, size) logits for pointing at what stands out from the picture's mean."""
+    apart = (embedded - embedded.mean((2, 3), keepdim=True)).square().sum(1, keepdim=True)
+    return 6 * ((apart - _SAME) / 2).sigmoid()

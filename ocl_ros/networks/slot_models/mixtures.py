@@ -15,6 +15,7 @@ from ocl_ros.values.slot_models import SlotModelConfig
 
 # A code is paid for as in the papers' pictures of 64 x 64, or small pictures would not afford it.
 PIXELS = 64**2
+BACKGROUND, FOREGROUND = 0.09, 0.11  # MONet's deviations: the first gains by taking what is plain
 _COLOUR_BUMPS = 8
 
 

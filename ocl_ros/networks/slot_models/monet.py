@@ -8,11 +8,17 @@ from torch import Tensor
 from ocl_ros.networks.slot_models.canvas import MaskCanvas, bumps_for
 from ocl_ros.networks.slot_models.encoders import UNet
 from ocl_ros.networks.slot_models.likeness import Likeness, alike
-from ocl_ros.networks.slot_models.mixtures import PIXELS, ComponentVae, break_stick, log_densities
+from ocl_ros.networks.slot_models.mixtures import (
+    BACKGROUND,
+    FOREGROUND,
+    PIXELS,
+    ComponentVae,
+    break_stick,
+    log_densities,
+)
 from ocl_ros.networks.slot_models.model import SlotModel, planes
 from ocl_ros.values.slot_models import SlotModelConfig
 
-_BACKGROUND, _FOREGROUND = 0.09, 0.11  # deviations: the first slot gains by taking what is plain
 _BETA, _GAMMA = 0.5, 0.5
 _WARMING = 0.2  # of the steps, in which those two rise from 0
 
@@ -26,7 +32,7 @@ class Monet(SlotModel):
         self.likeness = Likeness()
         self.components = ComponentVae(config)
         self.recall = MaskCanvas(config.latent, config.hidden, bumps_for(config.size))
-        deviations = torch.tensor([_BACKGROUND] + [_FOREGROUND] * (config.slots - 1))
+        deviations = torch.tensor([BACKGROUND] + [FOREGROUND] * (config.slots - 1))
         self.register_buffer("deviations", deviations[:, None, None], persistent=False)
 
     def decompose(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -40,7 +46,7 @@ class Monet(SlotModel):
         masks = log_masks.exp()
         posterior, codes, centres, objects = self.components(pictures, masks)
         densities = log_densities(pictures, objects, self.deviations)
-        densities = densities - 3 * (self.deviations / _BACKGROUND).log()
+        densities = densities - 3 * (self.deviations / BACKGROUND).log()
         recalled = self.recall(codes, centres, self.config.size).log_softmax(1)
         divergence = posterior.divergence().sum(1).mean() / PIXELS
         warm = (progress / _WARMING).clamp(max=1)
