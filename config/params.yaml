@@ -34,7 +34,7 @@
     # The most live frames a second. 0 sets no limit. (0 to 1000; live)
     max_rate: 0.0
     # How taught objects are recognised. (concepts, parts, mean, none)
-    teaching: "concepts"
+    teaching: "parts"
 
 /**/scene_graph:
   ros__parameters:

@@ -41,10 +41,10 @@ def compare_methods(space: Space, held: Sequence[Trial]) -> Rows:
 
 def compare_counts(space: Space, held: Sequence[Trial]) -> Rows:
     """With the first example alone and with all, on the same frames."""
-    first = [replace(trial, examples=trial.examples[:1]) for trial in held]
+    first = [trial.with_one_example() for trial in held]
     return {
-        "one example": _figures(outcomes(space, first, "concepts")),
-        "two examples": _figures(outcomes(space, held, "concepts")),
+        "one example": _figures(outcomes(space, first, PerceptionConfig.teaching)),
+        "two examples": _figures(outcomes(space, held, PerceptionConfig.teaching)),
     }
 
 

@@ -63,10 +63,12 @@ def forget(name: Name) -> None:
 
 @train.command()
 def objects(
-    videos: Annotated[list[Path], typer.Argument(help="Ordinary videos or bags, with no labels.")],
     photos: Annotated[list[Path], typer.Option(help="A folder of photos; may be repeated.")],
     davis: Davis,
     out: Annotated[Path, typer.Option(help="The file to write.")],
+    videos: Annotated[
+        list[Path] | None, typer.Argument(help="More videos or bags; they need no labels.")
+    ] = None,
 ) -> None:
     """Learn the concepts, dimensions of change and thresholds by which taught objects are found."""
     from ocl_ros.camera.photos import find_photos
@@ -76,4 +78,4 @@ def objects(
     files = find_photos(photos)
     prepare_model("")
     runtime = Perception(PerceptionConfig(teaching=NONE)).runtime
-    train_space(runtime, videos, files, davis).save(out)
+    train_space(runtime, videos or [], files, davis).save(out)

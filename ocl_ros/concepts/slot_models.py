@@ -37,6 +37,7 @@ class Known:
     """Each array but the detector has a row for each view."""
 
     label: str
+    examples: int
     detector: np.ndarray  # (d,) gives about 1 on a patch of the thing, and 0 on others
     means: np.ndarray
     plain: np.ndarray
@@ -56,6 +57,7 @@ class Known:
         counts = [len(example) for example in examples]
         return cls(
             label,
+            len(examples),
             _detector(features, weights, space.projection.clutter),
             _steadied(means, counts),
             _steadied(np.array([view.plain for view in views]), counts),

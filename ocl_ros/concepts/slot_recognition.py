@@ -79,6 +79,8 @@ class Recogniser:
             rows.setdefault(found.known[row].label, []).append(row)
         found = found.only([row for own in rows.values() for row in own[:_SHORTLIST]])
         odds = _odds(self._space.scales[self._method], self.all_cues(found, features))
+        # Each example is one more chance for a stranger to resemble it, though ever less of one.
+        odds -= [2 * (1 - 1 / k.examples) * self._space.scales["second"][0] for k in found.known]
         labels = [each.label for each in found.known]
         return _distinct(list(map(Find, labels, odds.tolist(), found.regions)), least)
 

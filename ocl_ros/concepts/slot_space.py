@@ -72,7 +72,9 @@ class Projection:
 class Space:
     projection: Projection
     vocabulary: Vocabulary
-    scales: Mapping[str, np.ndarray]  # by method: each cue's weight in the log odds, then the bias
+    # By method, each cue's weight in the log odds and then the bias. `second` holds what a second
+    # example adds to the threshold.
+    scales: Mapping[str, np.ndarray]
 
     @property
     def digest(self) -> str:

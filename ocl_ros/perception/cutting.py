@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
 from ocl_ros.concepts.taught import LONGEST_SIDE, Example
 from ocl_ros.perception import masks
 from ocl_ros.perception.runtimes import Runtime, grid_for
-from ocl_ros.values.boxes import box_areas, box_ious
+from ocl_ros.values.boxes import box_areas, box_intersections, box_ious
 from ocl_ros.values.configs import PRESETS
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.weights import HINTS, Prediction
@@ -19,25 +21,35 @@ _SMALLEST = 8  # pixels, along each side of a box
 _AROUND = 1.0  # of the thing's longer side, kept on each side of it
 _SAME = 0.6  # IoU
 _FILLED = 0.2  # the least share of its box that a mask has
+_PART, _INSIDE = (
+    0.25,
+    0.8,
+)  # the score of a slot that is part of the thing, and its share in the box
 _GRABCUT_SIDE = 200
 
 
 def cut_box(runtime: Runtime, label: str, bgr: np.ndarray, box: Corners) -> Example:
-    """The thing that fills the box: by the network's mask if it has one that fits, or by colours."""
+    """The thing that fills the box: by a slot that fits, by colours, or by the slots inside it."""
     crop, inner = _surroundings(bgr, _checked(box, bgr))
     prediction, boxes = look_at(runtime, crop, inner)
-    fit = box_ious(inner[None], boxes)[0]
     within = np.zeros(crop.shape[:2], bool)
     x0, y0, x1, y1 = np.rint(inner).astype(int)
     within[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)] = True
-    # The slots that fit share the thing's pixels between them.
-    own = np.append(False, fit > _SAME)[prediction.owners].astype(np.uint8)
-    mask = (masks.sharpen(own, prediction.margins, crop, None) > 0) & within
-    if mask.sum() < _FILLED * within.sum() or _box_of(mask, inner) < _SAME:
-        mask = _grabcut(crop, within)
-    if mask.sum() < _FILLED * within.sum() or _box_of(mask, inner) < _SAME:
-        mask = within
-    return Example(label, crop, mask)
+
+    def pixels_of(slots: np.ndarray) -> np.ndarray:
+        own = np.append(False, slots)[prediction.owners].astype(np.uint8)
+        return (masks.sharpen(own, prediction.margins, crop, None) > 0) & within
+
+    def guesses() -> Iterator[np.ndarray]:
+        yield pixels_of(box_ious(inner[None], boxes)[0] > _SAME)
+        yield _grabcut(crop, within)
+        inside = box_intersections(inner[None], boxes)[0] > _INSIDE * box_areas(boxes)
+        yield pixels_of(inside & (prediction.scores.max(1) > _PART))
+
+    for mask in guesses():
+        if mask.sum() >= _FILLED * within.sum() and _box_of(mask, inner) >= _SAME:
+            return Example(label, crop, mask)
+    return Example(label, crop, within)
 
 
 def cut_mask(label: str, bgr: np.ndarray, mask: np.ndarray) -> Example:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -28,7 +28,7 @@ _A_THING = 0.25  # a slot's score
 
 @dataclass(frozen=True)
 class Pairs:
-    """A patch is its features and then its colours."""
+    """A patch is its features and then its colours, in half precision."""
 
     before: np.ndarray  # (n, f)
     after: np.ndarray  # (n, f)
@@ -36,14 +36,18 @@ class Pairs:
     frame: np.ndarray  # (rows, columns, f) the whole second picture
 
 
-def video_pairs(
-    runtime: Runtime, path: Path, count: int, rng: np.random.Generator
-) -> Iterator[Pairs]:
+def video_frames(path: Path) -> list[np.ndarray]:
     with open_recording(path, CameraConfig()) as recording:
         pictures = (source().bgr for source in islice(recording, 0, _EVERY * _MOST_FRAMES, _EVERY))
         frames = [shrink(bgr, fitted(bgr.shape[1], bgr.shape[0], 640)) for bgr in pictures]
     if len(frames) < 4:
         raise InputError(f"{path} is too short: it takes {4 * _EVERY} frames")
+    return frames
+
+
+def video_pairs(
+    runtime: Runtime, frames: Sequence[np.ndarray], count: int, rng: np.random.Generator
+) -> Iterator[Pairs]:
     for index in rng.integers(0, len(frames) - 3, count):
         first, second = frames[index], frames[index + rng.integers(1, 4)]
         yield pair(runtime, first, second, rng)
@@ -80,7 +84,8 @@ def pair(
     )
     bilinear = (rows[:, :, None] * columns[:, None]).reshape(len(x), frame[..., 0].size)
     after = bilinear.astype(np.float32) @ frame.reshape(-1, frame.shape[2])
-    return Pairs(np.vstack(before), after, np.where(thing, thing * _CROPS + crops, -1), frame)
+    halves = [part.astype(np.float16) for part in (np.vstack(before), after, frame)]
+    return Pairs(halves[0], halves[1], np.where(thing, thing * _CROPS + crops, -1), halves[2])
 
 
 def _centres(grid: Grid) -> np.ndarray:

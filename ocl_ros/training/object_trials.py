@@ -39,6 +39,9 @@ class Trial:
     examples: list[list[View]]
     looks: list[Look]
 
+    def with_one_example(self) -> Trial:
+        return Trial(self.examples[:1], self.looks)
+
     def recogniser(self, space: Space, method: str) -> Recogniser:
         return Recogniser(space, [Known.of("it", self.examples, space)], method)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,51 +15,52 @@ from ocl_ros.concepts.slot_space import Projection, Space, unit
 from ocl_ros.concepts.vocabulary import Vocabulary
 from ocl_ros.perception.runtimes import Runtime
 from ocl_ros.training.object_clips import davis_clips, retaken_clip, small_photo
-from ocl_ros.training.object_pairs import Pairs, pair, video_pairs
+from ocl_ros.training.object_pairs import Pairs, pair, video_frames, video_pairs
 from ocl_ros.training.object_trials import HIT, Trial, outcomes, trials, watch
 from ocl_ros.values.configs import METHODS, PRESETS
 from ocl_ros.values.errors import InputError
 
-WIDTH, CONCEPTS, DIMENSIONS = 192, 64, 4
-_PAIRS_A_VIDEO = 24
+WIDTH, CONCEPTS, DIMENSIONS = 192, 256, 4
+_PAIRS_A_VIDEO, _MOST_STILLS = 24, 300
 _HELD_OUT = 12  # one photo in so many fixes the thresholds, and teaches nothing else
 _SHRINKAGE = 0.3  # of the mean variance of change, added to each feature's
 _CLEAR_HIT = 0.45  # IoU
 _WRONG_NAME = 2.0  # its cost, where a miss costs 1
 _MEAN_SCALE = (20.0, -15.0)  # from a cosine to log odds, before its threshold is set
+Sets = Sequence[Sequence[Trial]]
 
 
 def train_space(
     runtime: Runtime, videos: Sequence[Path], photos: Sequence[Path], davis: Path
 ) -> Space:
-    """Of the DAVIS videos it sees every second one, and only to weigh the cues."""
+    """Of the DAVIS videos it sees every second one, whose masks serve only to weigh the cues."""
     rng = np.random.default_rng(0)
-    clips = list(davis_clips(davis, half=0, step=4))
+    clips = list(davis_clips(davis, half=0, step=3))
+    films = [*(clip.pictures for clip in clips), *map(video_frames, videos)]
     retaken = [retaken_clip(runtime, path, rng) for path in photos[::_HELD_OUT]]
-    stills = (small_photo(path) for n, path in enumerate(photos) if n % _HELD_OUT)
-    filmed = [
-        replace(pairs, frame=pairs.frame.astype(np.float16))
-        for path in track(videos, "Tracking")
-        for pairs in video_pairs(runtime, path, _PAIRS_A_VIDEO, rng)
+    rest = [path for n, path in enumerate(photos) if n % _HELD_OUT]
+    stills = [rest[n] for n in rng.permutation(len(rest))[:_MOST_STILLS].tolist()]
+    seen = [
+        pairs
+        for frames in track(films, "Tracking")
+        for pairs in video_pairs(runtime, frames, _PAIRS_A_VIDEO, rng)
     ]
-    taken = (
-        pair(runtime, bgr, bgr, rng)
-        for bgr in track(stills, "Retaking", len(photos) - len(retaken))
+    seen += [pair(runtime, bgr, bgr, rng) for bgr in map(small_photo, track(stills, "Retaking"))]
+    projection = fit_projection(seen)
+    space = Space(projection, fit_vocabulary(seen, projection, rng), {})
+    sets = [(watch(runtime, own, PRESETS["default"]), n) for own, n in ((clips, 30), (retaken, 20))]
+    once, twice = (
+        [list(trials(runtime, space, own, strangers=n, twice=again)) for own, n in sets]
+        for again in (False, True)
     )
-    projection = fit_projection(chain(filmed, taken))
-    space = Space(projection, fit_vocabulary(filmed, projection, rng), {})
-    held = [
-        list(trials(runtime, space, watch(runtime, own, PRESETS["default"]), strangers=strangers))
-        for own, strangers in ((clips, 30), (retaken, 5))
-    ]
-    return calibrated(space, held)
+    return calibrated(space, once, twice)
 
 
 def fit_projection(samples: Iterable[Pairs]) -> Projection:
     """The axes along which patches differ most from their neighbours, and least from themselves."""
     change, contrast, patches = np.zeros(()), np.zeros(()), []
     for pairs in samples:
-        frame, steps = pairs.frame.astype(np.float32), pairs.after - pairs.before
+        frame, steps = pairs.frame.astype(np.float32), pairs.after.astype(np.float32) - pairs.before
         flat = frame.reshape(-1, frame.shape[2])
         apart = [frame[2:] - frame[:-2], frame[:, 2:] - frame[:, :-2]]
         gaps = np.vstack(
@@ -80,15 +80,15 @@ def fit_projection(samples: Iterable[Pairs]) -> Projection:
 
 
 def fit_vocabulary(
-    filmed: Sequence[Pairs], projection: Projection, rng: np.random.Generator
+    seen: Sequence[Pairs], projection: Projection, rng: np.random.Generator
 ) -> Vocabulary:
-    """From the tracked objects alone. Each, in one pair of frames, is an episode."""
+    """From the objects alone, not the background. Each, in one pair of frames, is an episode."""
     before, after, episodes = [], [], []
-    for number, pairs in enumerate(filmed):
+    for number, pairs in enumerate(seen):
         own = pairs.things >= 0
         before.append(unit(pairs.before[own] @ projection.axes - projection.origin))
         after.append(unit(pairs.after[own] @ projection.axes - projection.origin))
-        episodes.append(pairs.things[own] * len(filmed) + number)
+        episodes.append(pairs.things[own] * len(seen) + number)
     return Vocabulary.learn(
         *map(np.concatenate, (before, after, episodes)),
         concepts=CONCEPTS,
@@ -97,9 +97,10 @@ def fit_vocabulary(
     )
 
 
-def calibrated(space: Space, held: Sequence[Sequence[Trial]]) -> Space:
+def calibrated(space: Space, held: Sets, twice: Sets) -> Space:
     """Each method's cues are weighed, and its threshold put at the least cost. Sets count equally."""
-    scales = {"mean": np.array(_MEAN_SCALE)}
+    scales = {"mean": np.array(_MEAN_SCALE), "second": np.zeros(1)}
+    space = replace(space, scales=scales)
     for method in ("parts", "concepts"):
         cues, right, weights = map(
             np.concatenate, zip(*(_samples(space, own, method) for own in held), strict=True)
@@ -107,14 +108,19 @@ def calibrated(space: Space, held: Sequence[Sequence[Trial]]) -> Space:
         scales[method] = _weighed(cues, right, weights)
         scales["shortlist"] = _weighed(cues[:, :-2], right, weights)
     for method in METHODS:
-        results = [outcomes(replace(space, scales=scales), own, method) for own in held]
-        thresholds = np.linspace(-3, 4, 141)
-        costs = np.array(
-            [sum(np.dot(r.at(t), (-1, _WRONG_NAME)) / r.due for r in results) for t in thresholds]
-        )
-        # The middle of the trough is steadier than its lowest point.
-        scales[method][-1] -= np.average(thresholds, weights=np.exp((costs.min() - costs) / 0.03))
-    return replace(space, scales=scales)
+        scales[method][-1] -= _threshold(space, held, method)
+    once = [[trial.with_one_example() for trial in own] for own in twice]
+    scales["second"][0] = _threshold(space, twice, "parts") - _threshold(space, once, "parts")
+    return space
+
+
+def _threshold(space: Space, held: Sets, method: str) -> float:
+    results, thresholds = [outcomes(space, own, method) for own in held], np.linspace(-3, 4, 141)
+    costs = np.array(
+        [sum(np.dot(r.at(t), (-1, _WRONG_NAME)) / r.due for r in results) for t in thresholds]
+    )
+    # The middle of the trough is steadier than its lowest point.
+    return float(np.average(thresholds, weights=np.exp((costs.min() - costs) / 0.03)))
 
 
 def _samples(space: Space, held: Sequence[Trial], method: str) -> tuple[np.ndarray, ...]:

@@ -62,9 +62,7 @@ class PerceptionConfig(Settings):
     max_rate: float = setting(
         0.0, "The most live frames a second. 0 sets no limit.", within=(0, 1000), live=True
     )
-    teaching: str = setting(
-        "concepts", "How taught objects are recognised.", choices=(*METHODS, NONE)
-    )
+    teaching: str = setting("parts", "How taught objects are recognised.", choices=(*METHODS, NONE))
 
 
 @dataclass(frozen=True)

@@ -64,3 +64,13 @@ def test_markers_begin_by_clearing_and_are_all_drawable(results):
     assert all(m.scale.x > 0 and (m.points or min(m.scale.y, m.scale.z) > 0) for m in drawn)
     wanted = {"boxes", "labels", "headings", "mutual_visibility", "room"}
     assert wanted <= {m.ns for m in drawn} if graph.frame else not drawn
+
+
+@pytest.mark.parametrize("name", ["teapot", "chair"])
+def test_a_taught_name_leads_the_message_and_leaves_the_labels_as_they_were(results, name):
+    found = results[0]
+    named = [dataclasses.replace(slot, taught=name, taught_score=0.8) for slot in found.slots]
+    found = dataclasses.replace(found, slots=tuple(named))
+    message = carried(msg.SlotArray, slots.slots_fields(found))
+    assert {slot.primed.labels[0] for slot in message.slots} == {name}
+    assert_same(slots.read_slots(message), found)
