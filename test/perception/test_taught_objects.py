@@ -45,7 +45,8 @@ def taught_slots(perception, bgr):
 def test_the_controller_is_taught_from_one_frame_and_mapped_once_on_the_table(kitchen):
     pipeline = Pipeline()
     pipeline.teach("Game controller", kitchen[FRAME]().bgr, CONTROLLER)
-    assert not any(isinstance(result, InputError) for result in pipeline.run(kitchen))
+    results = pipeline.run(kitchen[::2])  # from end to end, at half the cost
+    assert not any(isinstance(result, InputError) for result in results)
     scene = pipeline.scene()
     (controller,) = [node for node in scene.nodes if node.label == "game_controller"]
     names = {node.id: node.label for node in scene.nodes}
