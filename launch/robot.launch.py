@@ -14,7 +14,7 @@ CAMERAS = ("auto", "realsense", "zed", "oak", "orbbec", "usb_cam")
 SETTINGS = ("camera", "color_topic", "device", "preset", "model", "max_rate", "threads")
 NUMBERS = {"max_rate": float, "threads": int}
 SWITCH = ("true", "false")
-TOPICS = ("markers", "overlay")  # those in the RViz layout
+TOPICS = ("markers", "highlights", "overlay")  # those in the RViz layout
 
 
 def start(context: LaunchContext) -> list[Node]:
