@@ -26,7 +26,8 @@ class SlotModelConfig(Settings):
     depth: int = setting(2, "Residual convolutions of the encoder.", within=(0, 8))
     stride: int = setting(2, "Pixels between Slot Attention's inputs.", within=(1, 2))
     iterations: int = setting(3, "Of Slot Attention.", within=(1, 10))
-    unrolled: int = setting(1, "The last iterations, which the gradient passes.", within=(1, 10))
+    unrolled: int = setting(3, "The last iterations, which the gradient passes.", within=(1, 10))
+    merging: int = setting(3, "More iterations after training, to join twin slots.", within=(0, 10))
     backgrounds: int = setting(1, "Of SPACE's slots, those for the background.", within=(1, 8))
 
     def __post_init__(self) -> None:

@@ -54,3 +54,15 @@ def test_cutting_the_gradient_changes_no_answer():
     torch.testing.assert_close(answers[0][0], answers[1][0])
     assert answers[0][1].abs().sum() > 0
     assert not torch.allclose(answers[0][1], answers[1][1])
+
+
+def test_merging_gives_a_shared_thing_to_one_slot_but_leaves_like_things_that_are_apart():
+    def shares(apart):
+        torch.manual_seed(0)
+        grouping = Grouping(8, 2, 1, merging=2).eval()
+        grouping.initial.data[0, 1] = grouping.initial.data[0, 0]
+        grouping.places.data = torch.tensor([[[-apart, 0], [apart + 0.05, 0]]])
+        return grouping(torch.randn(8).expand(1, 1, 8, 8))[2].mean((0, 2, 3))
+
+    assert shares(0.0).min() < 0.01
+    assert shares(0.7).min() > 0.4

@@ -23,7 +23,9 @@ class SlotAutoencoder(SlotModel):
         width, self.side = config.width, bumps_for(config.size)
         self.encoder = Encoder(width, halvings=config.stride - 1, depth=config.depth)
         self.tokens = mlp(width, width, width)
-        self.grouping = Grouping(width, config.slots, config.iterations, config.unrolled)
+        self.grouping = Grouping(
+            width, config.slots, config.iterations, config.unrolled, config.merging
+        )
         self.norm = nn.LayerNorm(width)
         self.shape = nn.Linear(self.side**2, config.latent, bias=False)
         self.colours = ColourCanvas(width + config.latent, config.hidden, self.side)

@@ -24,7 +24,7 @@ from ocl_ros.networks.slot_models.places import centres_of, outlines
 from ocl_ros.values.slot_models import SlotModelConfig
 
 _DEVIATION = 0.1
-_GOAL = 0.0031  # the mean squared error that the paper's goal for the likelihood amounts to
+_GOAL = 0.001  # GECO's, as a mean squared error; the paper's amounts to 0.003, which blurs masks
 _LOG_BETAS = -2.0, 1.0  # GECO's range; a short run may never reach the goal
 _PLACE = 8.0  # units of a mask's code from the middle of the picture to its edge
 
