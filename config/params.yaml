@@ -21,7 +21,7 @@
     device: "auto"
     # Speed against accuracy. (fast, default, accurate)
     preset: "default"
-    # A file of head weights. Empty uses the shipped one.
+    # A file from `ocl train`. Empty uses the shipped head.
     model: ""
     # The most cores to keep busy. 0 gives the network up to four. (0 to 256)
     threads: 0

@@ -16,6 +16,7 @@ from ocl_ros.cli import (
     live,
     reasoning,
     relations,
+    train_slots,
 )
 from ocl_ros.cli.console import PERCEPTION, say
 from ocl_ros.cli.measuring import (
@@ -33,6 +34,7 @@ app = typer.Typer()
 app.add_typer(bench_context.app)
 app.add_typer(bench_keeping.app)
 app.add_typer(relations.bench)
+app.add_typer(train_slots.bench)
 app.add_typer(reasoning.bench)
 app.add_typer(bench_concepts.app)
 app.add_typer(bench_slots.app)

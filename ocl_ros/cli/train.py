@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ocl_ros.cli import reasoning, relations, teach
+from ocl_ros.cli import reasoning, relations, teach, train_slots
 from ocl_ros.cli.console import Model, prepare_model
 from ocl_ros.values.errors import InputError
 
@@ -13,6 +13,7 @@ app = typer.Typer(help="Label photos, and train the networks.", no_args_is_help=
 app.add_typer(relations.train)
 app.add_typer(reasoning.train)
 app.add_typer(teach.train)
+app.add_typer(train_slots.train)
 OutFile = Annotated[Path, typer.Option(help="The file to write.")]
 Steps = Annotated[int, typer.Option(min=1, help="Training steps.")]
 Sets = Annotated[
@@ -65,11 +66,26 @@ def render(
     out: OutFile,
     rooms: Annotated[int, typer.Option(min=1)] = 500,
     rows: Annotated[bool, typer.Option(help="One long, tight row of chairs a room.")] = False,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="Of the first room. Default: the shipped model's.")
+    ] = None,
+    condition: Annotated[str, typer.Option(help="clean, dark, blurred or hidden.")] = "clean",
 ) -> None:
     """Render simulated rooms as a labelled set of photos."""
-    from ocl_ros.training.renders import render_photos
+    import cv2
 
-    render_photos(out, rooms=rooms, rows=rows)
+    from ocl_ros.camera.photos import photo_frame
+    from ocl_ros.sim.degrading import CONDITIONS
+    from ocl_ros.training.labelling import read_coco
+    from ocl_ros.training.renders import TRAINING_SEEDS, render_photos
+
+    if condition not in CONDITIONS:
+        raise InputError(f"condition is {condition!r}, but takes {', '.join(CONDITIONS)}")
+    render_photos(out, rooms=rooms, rows=rows, first_seed=TRAINING_SEEDS if seed is None else seed)
+    for number, image in enumerate(read_coco(out) if condition != "clean" else []):
+        cv2.imwrite(
+            str(image["path"]), CONDITIONS[condition](photo_frame(image["path"]), number).bgr
+        )
 
 
 @app.command()

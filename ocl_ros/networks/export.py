@@ -14,9 +14,12 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
 from ocl_ros.networks.backbone import FEATURES, WIDTH, Backbone
+from ocl_ros.networks.feature_slots import FeatureSlots
 from ocl_ros.networks.head import Head
+from ocl_ros.networks.slot_models.files import load_model
 from ocl_ros.values.folders import replacing
-from ocl_ros.values.weights import HINTS, MASK_ZOOM, PATCH
+from ocl_ros.values.slot_models import KIND as PIXEL_SLOTS
+from ocl_ros.values.weights import FEATURE_SLOTS, HINTS, MASK_ZOOM, PATCH, TOKEN
 
 _ROWS, _COLUMNS = 18, 24  # for tracing only: the files take any size
 _WORTH_QUANTISING = 30_000  # weights; the small output layers keep their precision
@@ -25,6 +28,22 @@ _WORTH_QUANTISING = 30_000  # weights; the small output layers keep their precis
 def export_backbone(backbone: Backbone, path: Path) -> None:
     image = torch.zeros(1, _ROWS * PATCH, _COLUMNS * PATCH, 3, dtype=torch.uint8)
     export(backbone, {"image": image}, path)
+
+
+def export_model(weights: Path, kind: str, path: Path) -> None:
+    """Any that perception can run. Those without labels are too small to gain from int8."""
+    if kind == PIXEL_SLOTS:
+        model = load_model(weights)
+        image = torch.zeros(1, model.config.size, model.config.size, 3, dtype=torch.uint8)
+        export(model, {"image": image}, path, int8=False)
+    elif kind == FEATURE_SLOTS:
+        inputs = {
+            "tokens": torch.zeros(1, _ROWS, _COLUMNS, TOKEN),
+            "groups": torch.ones(1, _ROWS, _COLUMNS, 1, dtype=torch.uint8),
+        }
+        export(FeatureSlots.load(weights), inputs, path, int8=False)
+    else:
+        export_head(Head.load(weights), path)
 
 
 def export_head(head: Head, path: Path) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ _GENEROUS = 1.6  # added to mask logits: a slot holds back where it was taught t
 # `unknown` is a thing that is far likelier than any name, and not faint. Its logit is raised, since
 # training sets leave most nameless things out.
 _NAME_BIAS, _FAINT, _UNLISTED = 3.0, 0.4, 2.0
+_UNHEARD_OF = -6.0  # the logit that a new label starts from
 
 
 class Binding(NamedTuple):
@@ -165,6 +167,18 @@ class Head(nn.Module):
         prior = _claims(boxes, logits, rows, columns)
         attention = self.slot_attention.compete(torch.cat([slots, background], 1), keys, prior)
         return Binding(seeds, slots, logits, boxes, attention[:, :SEEDS])
+
+    def with_labels(self, new: Sequence[str]) -> Head:
+        """A copy that has these too, before `unknown`, and as yet never gives them."""
+        *known, last = self.card.labels
+        head, weights = Head(ModelCard((*known, *new, last), self.card.rooms)), self.state_dict()
+        blank = {"propose.label": (0.0, _UNHEARD_OF), "correct.1": (0.0, 0.0)}
+        for layer, values in blank.items():
+            for name, value in zip((f"{layer}.weight", f"{layer}.bias"), values, strict=True):
+                rows = weights[name].new_full((len(new), *weights[name].shape[1:]), value)
+                weights[name] = torch.cat([weights[name][:-1], rows, weights[name][-1:]])
+        head.load_state_dict(weights)
+        return head.eval()
 
     def save(self, path: Path) -> None:
         weights = {name: tensor.half().contiguous() for name, tensor in self.state_dict().items()}

@@ -32,6 +32,8 @@ class PerceptionNode(StageNode):
         "detections": (Detection2DArray, 10),
         "slot_image": (Image, 2),
         "overlay": (Image, 2),
+        "reconstruction": (Image, 2),
+        "slot_reconstructions": (Image, 2),
         "/tf": (TFMessage, 10),
     }
 

@@ -9,7 +9,16 @@ from pathlib import Path
 
 from ocl_ros.values.errors import ModelError
 from ocl_ros.values.folders import cache_folder, replacing
-from ocl_ros.values.weights import SHIPPED_HEAD, ModelCard
+from ocl_ros.values.labels import UNKNOWN
+from ocl_ros.values.slot_models import KIND as PIXEL_SLOTS
+from ocl_ros.values.slot_models import SlotModelConfig
+from ocl_ros.values.weights import (
+    FEATURE_SLOTS,
+    SHIPPED_HEAD,
+    ModelCard,
+    read_header,
+    read_metadata,
+)
 
 BACKBONE = "facebook/dinov2-small"
 _BACKBONE_SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
@@ -18,16 +27,27 @@ _EXPORT = 2  # raise it when the networks' code changes, so that old exports are
 
 @dataclass(frozen=True)
 class ModelFiles:
-    head: Path
+    head: Path  # or a model that learned without labels, which takes its place
+    kind: str
     card: ModelCard
     model_id: str  # names the head's weights, and so the space of its latents
 
     @classmethod
     def of(cls, model: str = "") -> ModelFiles:
-        """For the head at path `model`, or the shipped one."""
+        """For the file at path `model`, or the shipped head."""
         head = Path(model).expanduser() if model else SHIPPED_HEAD
-        card = ModelCard.read(head)
-        return cls(head, card, hashlib.sha256(head.read_bytes()).hexdigest()[:12])
+        kind, card = read_header(head).get("kind", ""), ModelCard((UNKNOWN,), ())
+        if kind == PIXEL_SLOTS:
+            SlotModelConfig.read(head)
+        elif kind == FEATURE_SLOTS:
+            read_metadata(head, kind)
+        else:
+            card = ModelCard.read(head)
+        return cls(head, kind, card, hashlib.sha256(head.read_bytes()).hexdigest()[:12])
+
+    @property
+    def labelled(self) -> bool:
+        return self.kind == "head"
 
     @property
     def head_onnx(self) -> Path:
@@ -48,10 +68,9 @@ class ModelFiles:
     def fetch(self) -> None:
         fetch_backbone()
         if not self.head_onnx.exists():
-            from ocl_ros.networks.export import export_head
-            from ocl_ros.networks.head import Head
+            from ocl_ros.networks.export import export_model
 
-            export_head(Head.load(self.head), self.head_onnx)
+            export_model(self.head, self.kind, self.head_onnx)
 
 
 def backbone_weights() -> Path:

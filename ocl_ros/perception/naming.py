@@ -42,8 +42,7 @@ def name_slots(
             scores[slot], latents[slot] = 1e-4, prediction.latents[fit.argmax()]
         # Just enough to be an `unknown` thing, so that no expectation takes it for an empty slot.
         scores[slot, -1], boxes[slot], named[slot] = least + 1e-3, region.box, find
-    changed = {"scores": scores, "boxes": boxes, "owners": owners, "margins": margins}
-    return prediction._replace(latents=latents, **changed), named
+    return Prediction(scores, boxes, owners, margins, latents, *prediction[5:]), named
 
 
 def _mask(region: Region, owners: np.ndarray) -> np.ndarray:

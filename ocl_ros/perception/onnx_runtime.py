@@ -40,13 +40,12 @@ def open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
         ) from error
 
 
-class OnnxRuntime:
+class OnnxBackbone:
     device = "cpu"
     batch = 1
 
-    def __init__(self, files: ModelFiles, *, threads: int) -> None:
+    def __init__(self, *, threads: int) -> None:
         self._backbone = open_session(backbone_onnx(), threads)
-        self._head = open_session(files.head_onnx, 1)
 
     def encode(self, pictures: Sequence[np.ndarray], grid: Grid) -> list[dict[str, np.ndarray]]:
         encoded = []
@@ -56,10 +55,16 @@ class OnnxRuntime:
             encoded.append({"features": features, "summary": summary, "guide": guide[None]})
         return encoded
 
+    def patches(self, encoded: dict[str, np.ndarray]) -> Patches:
+        return Patches(encoded["features"][0], encoded["guide"][0])
+
+
+class OnnxRuntime(OnnxBackbone):
+    def __init__(self, files: ModelFiles, *, threads: int) -> None:
+        super().__init__(threads=threads)
+        self._head = open_session(files.head_onnx, 1)
+
     def predict(self, encoded: dict[str, np.ndarray], hints: np.ndarray) -> Prediction:
         return Prediction(
             *(out[0] for out in self._head.run(None, encoded | {"hints": hints[None]}))
         )
-
-    def patches(self, encoded: dict[str, np.ndarray]) -> Patches:
-        return Patches(encoded["features"][0], encoded["guide"][0])

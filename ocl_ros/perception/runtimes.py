@@ -13,23 +13,28 @@ import numpy as np
 from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.values.configs import PerceptionConfig
 from ocl_ros.values.errors import ModelError
-from ocl_ros.values.weights import Patches, Prediction
+from ocl_ros.values.weights import FEATURE_SLOTS, Patches, Prediction
 
 Grid = tuple[int, int]  # rows and columns of patches
 _GPU_FILES = ("/dev/nvidia0", "/dev/nvgpu", "/dev/nvhost-gpu", "/dev/dxg")  # desktop, Jetsons, WSL
 
 
-class Runtime(Protocol):
-    """The backbone is apart from the head, since only the head waits for the frame before."""
-
+class Encoder(Protocol):
     device: str
     batch: int  # how many pictures `encode` likes at once
 
     def encode(self, pictures: Sequence[np.ndarray], grid: Grid) -> list[Any]: ...
 
-    def predict(self, encoded: Any, hints: np.ndarray) -> Prediction: ...
-
     def patches(self, encoded: Any) -> Patches: ...
+
+
+class Runtime(Encoder, Protocol):
+    """Any slot model. The backbone is apart from the head, which alone waits for the frame before.
+
+    A model may ignore the hints, know no label but `unknown`, and make no reconstruction.
+    """
+
+    def predict(self, encoded: Any, hints: np.ndarray) -> Prediction: ...
 
 
 def grid_for(width: int, height: int, patches: int) -> Grid:
@@ -73,8 +78,23 @@ def choose_device(wanted: str) -> tuple[str, str]:
     return "cpu", f"cpu (int8): {obstacle}"
 
 
+def open_backbone(device: str, *, threads: int) -> Encoder:
+    if device == "cuda":
+        from ocl_ros.perception.torch_runtime import TorchRuntime
+
+        return TorchRuntime(ModelFiles.of(), device)
+    from ocl_ros.perception.onnx_runtime import OnnxBackbone
+
+    return OnnxBackbone(threads=threads)
+
+
 def open_runtime(files: ModelFiles, device: str, *, threads: int) -> Runtime:
     files.require()
+    if not files.labelled:
+        from ocl_ros.perception.slot_runtimes import FeatureRuntime, PixelRuntime
+
+        build = FeatureRuntime if files.kind == FEATURE_SLOTS else PixelRuntime
+        return build(files, open_backbone(device, threads=threads))
     if device == "cuda":
         from ocl_ros.perception.torch_runtime import TorchRuntime
 

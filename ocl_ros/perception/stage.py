@@ -29,11 +29,12 @@ from ocl_ros.perception.runtimes import (
     open_runtime,
 )
 from ocl_ros.perception.tracking import Tracker
+from ocl_ros.perception.unlabelled import Backdrop
 from ocl_ros.values.configs import PRESETS, PerceptionConfig
 from ocl_ros.values.frame import Frame
 from ocl_ros.values.labels import Distribution
 from ocl_ros.values.slots import Origin, Slot, Slots
-from ocl_ros.values.weights import HINTS
+from ocl_ros.values.weights import HINTS, Reconstruction
 from ocl_ros.values.world_model import WorldModel
 
 _TRACKED = 0.5  # of `min_score`, which a slot needs to carry a track on
@@ -57,6 +58,7 @@ class Sight:
     slots: Slots
     _owners: np.ndarray = field(repr=False)
     _margins: np.ndarray = field(repr=False)
+    reconstruction: Reconstruction | None = field(default=None, repr=False)  # of `slots`, in order
 
     def slot_image(self) -> np.ndarray:
         """The slot id of each pixel of the frame, or 0, as uint16."""
@@ -87,7 +89,7 @@ class Perception:
     def forget(self) -> None:
         """The next frame has nothing to do with the last."""
         self._tracker, self._lift, self._digest = Tracker(), Lifter(), -1
-        self._closer = CloserLooks()
+        self._closer, self._backdrop = CloserLooks(), Backdrop()
 
     def __call__(self, frame: Frame, world: WorldModel | None = None) -> Sight:
         return self.perceive(self.encode([frame])[0], world)
@@ -117,10 +119,13 @@ class Perception:
         prediction = self.runtime.predict(
             encoded.features, (hints[:HINTS] * patches).astype(np.float32)
         )
+        if not self._files.labelled:
+            prediction = self._backdrop(prediction, frame)
         self.learner.refresh()
         recognise = self.learner.recogniser
         finds = recognise(self.runtime.patches(encoded.features), prediction) if recognise else []
-        window = self._closer.window(world, frame, self.config.closer_looks)
+        # Without labels, a closer look could only cut things into more pieces.
+        window = self._closer.window(world, frame, self.config.closer_looks * self._files.labelled)
         if window:
             prediction = look_closer(self.runtime, frame, window, prediction, self.config.min_score)
         prediction, given = adopt(prediction, detections, theirs)
@@ -149,7 +154,11 @@ class Perception:
             closer_look=window,
         )
         self._digest = digest
-        return Sight(frame, self._lift(found, frame), ids[shown], primed.prediction.margins)
+        if drawn := prediction.reconstruction:
+            drawn = drawn._replace(
+                sources=drawn.sources[np.argsort(ids[1:])[(ids[1:] == 0).sum() :]]
+            )
+        return Sight(frame, self._lift(found, frame), ids[shown], primed.prediction.margins, drawn)
 
     def _select(
         self,
@@ -166,9 +175,8 @@ class Perception:
         tracks = self._tracker.match(
             boxes, prediction.latents, raw_scores * (raw_scores >= _TRACKED * least)
         )
-        kept = np.flatnonzero(
-            (np.maximum(raw_scores, scores * (primed.wholes < 0)) >= least) | (tracks > 0)
-        )
+        strengths = np.maximum(raw_scores, scores * (primed.wholes < 0))
+        kept = np.flatnonzero(((strengths >= least) & (strengths > 0)) | (tracks > 0))
         kept = kept[np.argsort(-scores[kept], kind="stable")]
         named = self._tracker.keep(tracks[kept], boxes[kept], prediction.latents[kept])
         slots, ids = list[Slot](), np.zeros(len(raw) + 1, np.uint8)

@@ -92,7 +92,7 @@ class TorchRuntime:
             on_host = [output[0].to("cpu", non_blocking=True) for output in outputs]
             if self.device == "cuda":
                 torch.cuda.current_stream().synchronize()
-            return Prediction(*(output.numpy() for output in on_host))
+            return Prediction._make([*(output.numpy() for output in on_host), None])
 
     def patches(self, encoded: Tensors) -> Patches:
         features, _, guide = encoded

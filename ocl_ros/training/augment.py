@@ -62,13 +62,35 @@ def degrade(bgr: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         np.float32
     )
     if rng.random() < 0.25:
-        streak, end = np.zeros((9, 9), np.float32), rng.integers(-3, 4, 2)
-        cv2.line(streak, (4 - end).tolist(), (4 + end).tolist(), 1)
-        image = cv2.filter2D(image, -1, streak / streak.sum())
+        image = _smeared(image, rng.integers(-3, 4, 2))
     if rng.random() < 0.15:
         noise = rng.standard_normal(image.shape, np.float32) * rng.uniform(1, 5)
         image = image * rng.uniform(0.15, 0.6) + noise
     return np.clip(image * rng.uniform(0.8, 1.2), 0, 255).astype(np.uint8)
+
+
+def spoil(bgr: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Far worse than `degrade`, three times in four: shaken, dark, or partly hidden."""
+    image, width, kind = degrade(bgr, rng).astype(np.float32), bgr.shape[1], rng.integers(4)
+    if kind == 0:
+        image = _smeared(image, np.rint(rng.uniform(-0.03, 0.03, 2) * width).astype(int))
+    elif kind == 1:
+        dimmed = image * max(rng.uniform(0.06, 0.3), min(8 / (float(image.mean()) + 1e-3), 1))
+        image = dimmed + rng.standard_normal(image.shape, np.float32) * rng.uniform(1, 4)
+    elif kind == 2:
+        for _ in range(rng.integers(4, 10)):
+            ends = (rng.random((2, 2)) * bgr.shape[1::-1]).astype(int).tolist()
+            thickness = math.ceil(rng.uniform(0.015, 0.06) * width)
+            cv2.line(image, *ends, (rng.uniform(0, 2) * float(image.mean()),) * 3, thickness)
+    return np.clip(image, 0, 255).astype(np.uint8)
+
+
+def _smeared(image: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """Along a line from `-end` to `end`."""
+    half = max(int(np.abs(end).max()), 4)
+    streak = np.zeros((2 * half + 1,) * 2, np.float32)
+    cv2.line(streak, (half - end).tolist(), (half + end).tolist(), 1)
+    return cv2.filter2D(image, -1, streak / streak.sum())
 
 
 def decode_mask(annotation: Record, height: int, width: int) -> np.ndarray:
@@ -80,9 +102,13 @@ def decode_mask(annotation: Record, height: int, width: int) -> np.ndarray:
     return np.ascontiguousarray(rle.decode(outline))
 
 
-def targets(image: Record, crop: np.ndarray, rows: int, columns: int) -> dict[str, np.ndarray]:
+def targets(
+    image: Record, crop: np.ndarray, rows: int, columns: int, card: ModelCard = CARD
+) -> dict[str, np.ndarray]:
     """What the view shows. Boxes are in patches; a crowd is neither taught nor punished."""
-    things = [a for a in image["annotations"] if a["isthing"] and a["label"] not in _SCENERY]
+    known = card.labels[:-1]
+    scenery, untaught = _SCENERY.difference(known), NEVER_TAUGHT.union(_CROWDS).difference(known)
+    things = [a for a in image["annotations"] if a["isthing"] and a["label"] not in scenery]
     ends = (corners(things).reshape(-1, 2, 2) - crop[:2]) / (crop[2:] - crop[:2]) * (columns, rows)
     whole = np.hstack([ends.min(1), ends.max(1)])
     boxes = np.clip(whole, 0, (columns, rows, columns, rows))
@@ -93,16 +119,14 @@ def targets(image: Record, crop: np.ndarray, rows: int, columns: int) -> dict[st
             mask = decode_mask(thing, image["height"], image["width"])
             masks[index] = warp(mask * np.uint8(255), crop, size, 0)
     _uncover(masks)
-    names = [_CROWDS.get(a["label"], a["label"]) for a in things]
-    crowd = np.array(
-        [a["iscrowd"] or a["label"] in (*_CROWDS, *NEVER_TAUGHT) for a in things], bool
-    )
+    names = [a["label"] if a["label"] in known else _CROWDS.get(a["label"]) for a in things]
+    crowd = np.array([a["iscrowd"] or a["label"] in untaught for a in things], bool)
     crowd |= box_areas(boxes) < np.maximum(0.2 * box_areas(whole), (7 / PATCH) ** 2)
-    labels = np.array([CARD.labels.index(n if n in OBJECTS else UNKNOWN) for n in names], np.int64)
+    labels = np.array([card.labels.index(n if n in known else UNKNOWN) for n in names], np.int64)
     weights = dict.fromkeys(image.get("partial", ()), _PARTIAL) | dict.fromkeys(
         image["complete"], 1
     )
-    complete = [*(weights.get(label, 0) for label in OBJECTS), 1]
+    complete = [*(weights.get(label, 0) for label in known), 1]
     room, seen = canonical(image.get("room") or image.get("scene") or ""), box_areas(boxes) > 0
     return {
         "boxes": boxes[seen].astype(np.float32),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -25,7 +26,7 @@ from ocl_ros.perception.onnx_runtime import network_inputs, open_session
 from ocl_ros.training import augment
 from ocl_ros.training.labelling import Record, read_coco
 from ocl_ros.values.folders import replacing
-from ocl_ros.values.weights import PATCH
+from ocl_ros.values.weights import PATCH, ModelCard
 
 _HELD_OUT = 16  # one photo in so many is kept back to calibrate the scores
 _LEVELS = 127 / np.arcsinh(
@@ -34,6 +35,7 @@ _LEVELS = 127 / np.arcsinh(
 _BF16_BITS = torch.sinh((torch.arange(256) - 128) / _LEVELS).bfloat16().view(torch.int16).numpy()
 
 Grid = tuple[int, int]
+Degrade = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 View = tuple[Path, Path]  # its features, and its targets: new labels need no new features
 
 
@@ -72,7 +74,15 @@ class Views:
     held_out: dict[Grid, list[View]]
 
 
-def cache_views(sets: dict[Path, float], folder: Path, *, plain: bool = False) -> Views:
+def cache_views(
+    sets: dict[Path, float],
+    folder: Path,
+    *,
+    plain: bool = False,
+    hold_out: bool = True,
+    card: ModelCard = augment.CARD,
+    degrade: Degrade = augment.degrade,
+) -> Views:
     """`sets` gives each COCO-format file its views a photo. Views already in `folder` are reused.
 
     A photo that is held out gives one view, uncropped; with `plain`, all are.
@@ -87,7 +97,7 @@ def cache_views(sets: dict[Path, float], folder: Path, *, plain: bool = False) -
             hashlib.sha256(text).hexdigest()[:8] for text in (photos, photos + path.read_bytes())
         ]
         for index, image in enumerate(images):
-            held_out = plain or index % _HELD_OUT == 0
+            held_out = plain or (hold_out and index % _HELD_OUT == 0)
             copies = 1 if held_out else int(count + np.random.default_rng(index).random())
             for copy in range(copies):
                 rng = np.random.default_rng([len(path.stem), index, copy])
@@ -104,6 +114,8 @@ def cache_views(sets: dict[Path, float], folder: Path, *, plain: bool = False) -
                             grid,
                             (seen, true),
                             None if held_out else rng,
+                            card,
+                            degrade,
                         )
                     )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -128,6 +140,8 @@ def _write_view(
     grid: Grid,
     files: View,
     rng: np.random.Generator | None,
+    card: ModelCard,
+    degrade: Degrade,
 ) -> None:
     rows, columns = grid
     crop = np.array([0.0, 0, image["width"], image["height"]])
@@ -135,10 +149,10 @@ def _write_view(
         crop = augment.choose_crop(image["width"], image["height"], columns / rows, rng)
     if not files[0].exists():
         bgr = augment.warp(read_photo(image["path"]), crop, (columns * PATCH, rows * PATCH), 114)
-        bgr, guide = network_inputs(augment.degrade(bgr, rng) if rng else bgr, grid)
+        bgr, guide = network_inputs(degrade(bgr, rng) if rng else bgr, grid)
         features, summary = backbone.run(None, {"image": bgr[None]})
         codes = np.rint(np.arcsinh(features[0]) * np.float32(_LEVELS) + 128).astype(np.uint8)
         with replacing(files[0]) as scratch:
             save_file({"features": codes, "summary": summary[0], "guide": guide}, scratch)
     with replacing(files[1]) as scratch:
-        save_file(augment.targets(image, crop, rows, columns), scratch)
+        save_file(augment.targets(image, crop, rows, columns, card), scratch)

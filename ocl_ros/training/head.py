@@ -36,21 +36,29 @@ def train_head(
     torch.manual_seed(schedule.seed)
     head = (_average(start) if start else Head(CARD)).to(device)
     buckets = list(views.train.values())
-    sizes = np.array([len(bucket) for bucket in buckets])
 
     def losses(rng: np.random.Generator) -> dict[str, Tensor]:
-        bucket = buckets[rng.choice(len(buckets), p=sizes / sizes.sum())]
-        batch = Batch.load([bucket[n] for n in rng.integers(len(bucket), size=BATCH)], device)
-        features = batch.features if has_bf16(device) else batch.features.float()
-        kept = functional.dropout(torch.ones_like(features[:, :1, :1]), _DROPPED_CHANNELS)
+        batch = draw_batch(buckets, BATCH, rng, device)
         head.iterations = 0 if rng.random() < _WITHOUT_ITERATIONS else ITERATIONS
-        return head_losses(head, replace(batch, features=features * kept))
+        return head_losses(head, batch)
 
     run = hashlib.sha256(repr((buckets, schedule, start)).encode()).hexdigest()[:8]
     train(Course(head, losses, schedule, work / f"checkpoint-{run}.safetensors"))
     head.iterations = ITERATIONS
     calibrate(head, [path for bucket in views.held_out.values() for path in bucket])
     head.cpu().save(out)
+
+
+def draw_batch(
+    buckets: list[list[View]], size: int, rng: np.random.Generator, device: torch.device
+) -> Batch:
+    """Views of one shape, with some channels of their features dropped."""
+    sizes = np.array([len(bucket) for bucket in buckets])
+    bucket = buckets[rng.choice(len(buckets), p=sizes / sizes.sum())]
+    batch = Batch.load([bucket[n] for n in rng.integers(len(bucket), size=size)], device)
+    features = batch.features if has_bf16(device) else batch.features.float()
+    kept = functional.dropout(torch.ones_like(features[:, :1, :1]), _DROPPED_CHANNELS)
+    return replace(batch, features=features * kept)
 
 
 def _average(shares: dict[Path, float]) -> Head:

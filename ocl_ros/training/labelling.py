@@ -10,19 +10,20 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from pycocotools import mask as rle
 from rich.progress import track
 
 from ocl_ros.camera.photos import find_photos, read_photo
-from ocl_ros.training.teachers import Detections, Detr, Sam
 from ocl_ros.values.boxes import box_ious
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.folders import replacing
 from ocl_ros.values.labels import canonical
+
+if TYPE_CHECKING:  # the teachers take seconds to import
+    from ocl_ros.training.teachers import Detections
 
 _DETR_BOUNDS = (0.35, 0.8)
 
@@ -112,6 +113,10 @@ def additions(
 
 def label_photos(source: Path, out: Path, *, masks: bool, partial: bool) -> None:
     """`source` is a COCO-format file or a folder; `partial` says that its labels miss objects."""
+    import torch
+
+    from ocl_ros.training.teachers import Detr, Sam
+
     images: list[Record]
     if source.is_dir():
         images = [

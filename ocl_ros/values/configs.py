@@ -50,7 +50,7 @@ class CameraConfig(Settings):
 class PerceptionConfig(Settings):
     device: str = setting("auto", "Where the network runs.", choices=("auto", "cpu", "cuda"))
     preset: str = setting("default", "Speed against accuracy.", choices=tuple(PRESETS))
-    model: str = setting("", "A file of head weights. Empty uses the shipped one.")
+    model: str = setting("", "A file from `ocl train`. Empty uses the shipped head.")
     threads: int = setting(
         0, "The most cores to keep busy. 0 gives the network up to four.", within=(0, 256)
     )

@@ -24,6 +24,8 @@ KINDS = {
     "detections": "vision_msgs/msg/Detection2DArray",
     "slot_image": IMAGE,
     "overlay": IMAGE,
+    "reconstruction": IMAGE,
+    "slot_reconstructions": IMAGE,
     "camera_info": INFO,
     "scene_graph": "ocl_ros/msg/SceneGraph",
     "vicinity": "ocl_ros/msg/SceneGraph",

@@ -22,8 +22,13 @@ def sight_messages(sight: Sight, wanted: Callable[[str], bool]) -> Iterator[tupl
     yield "slots", slots_fields(slots)
     if wanted("detections"):
         yield "detections", detections_fields(slots)
+    header = header_fields(slots.stamp, slots.camera)
+    if sight.reconstruction and wanted("reconstruction"):
+        yield "reconstruction", image_fields(header, sight.reconstruction.picture())
+    if sight.reconstruction and wanted("slot_reconstructions"):
+        yield "slot_reconstructions", image_fields(header, sight.reconstruction.tiles())
     if wanted("slot_image") or wanted("overlay"):
-        header, ids = header_fields(slots.stamp, slots.camera), sight.slot_image()
+        ids = sight.slot_image()
         if wanted("slot_image"):
             yield "slot_image", image_fields(header, ids)
         if wanted("overlay"):

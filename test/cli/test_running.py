@@ -42,7 +42,9 @@ def test_a_recorded_bag_holds_every_topic_and_changes_no_result(tour_bag, tmp_pa
         assert ocl("run", tour_bag, "--preset", "fast", "--out", tmp_path / out, *more).stdout
     assert (tmp_path / "a/scene.json").read_bytes() == (tmp_path / "b/scene.json").read_bytes()
     messages, scene = recorded(tmp_path / "b/bag"), read_scene(tmp_path / "a/scene.json")
-    assert set(messages) == set(KINDS) - {"vicinity"}  # which only a large map has
+    # Only a large map has the first, and only a model of pixels the others.
+    absent = {"vicinity", "reconstruction", "slot_reconstructions"}
+    assert set(messages) == set(KINDS) - absent
     assert len(messages["slots"]) == len(messages["overlay"]) == len(messages["/tf"]) == 45
     assert [n.id for n in messages["scene_graph"][-1][0].nodes] == [n.id for n in scene.nodes]
     assert messages["scene_class"][-1][0].label == scene.of_kind("room")[0].label
@@ -52,7 +54,7 @@ def test_a_recorded_bag_holds_every_topic_and_changes_no_result(tour_bag, tmp_pa
     from ocl_ros.nodes import context, perception, scene_graph
 
     for node in (perception.PerceptionNode, scene_graph.SceneGraphNode, context.ContextNode):
-        for topic in node.OUTPUTS.keys() - {"vicinity"}:
+        for topic in node.OUTPUTS.keys() - absent - {"highlights"}:  # which answers a question
             kind = node.OUTPUTS[topic][0]
             ours, data = messages[topic][-1]
             theirs = serialization.deserialize_message(data, kind)

@@ -33,6 +33,7 @@ from ocl_ros.wire.sensors import image_fields
 OUTPUTS = PerceptionNode.OUTPUTS | SceneGraphNode.OUTPUTS | ContextNode.OUTPUTS
 TOPICS = {f"/ocl/{name}": kind for name, (kind, _) in OUTPUTS.items() if name[0] != "/"}
 del TOPICS["/ocl/vicinity"]  # which only a large map has
+del TOPICS["/ocl/reconstruction"], TOPICS["/ocl/slot_reconstructions"]  # and a model of pixels
 
 
 def primed(slots):
