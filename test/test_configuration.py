@@ -1,6 +1,7 @@
 """The launch files, the parameter file, the RViz layout and the docs agree with the nodes."""
 
 import ast
+import json
 import re
 from dataclasses import fields
 from pathlib import Path
@@ -32,6 +33,17 @@ def test_the_parameter_file_lists_every_setting_with_its_default_and_meaning():
     for spec in (spec for specs in SETTINGS.values() for spec in specs):
         assert spec.metadata["about"] in text
         assert allowed(spec.metadata) in text
+
+
+def test_the_manual_lists_every_setting_likewise():
+    rows = [
+        f"| `{s.name}` | `{json.dumps(s.default)}` | {allowed(s.metadata)} "
+        f"| {'yes' * s.metadata['live']} | {s.metadata['about']} |"
+        for specs in SETTINGS.values()
+        for s in specs
+    ]
+    page = (ROOT / "docs/parameters.md").read_text().partition("## Sharing")[0]
+    assert re.findall(r"(?m)^\| `.*", page) == rows
 
 
 def test_the_launch_file_starts_what_is_installed():

@@ -9,6 +9,7 @@ import typer
 from ocl_ros.cli import (
     bench_concepts,
     bench_context,
+    bench_interfaces,
     bench_keeping,
     bench_slots,
     bench_teaching,
@@ -32,6 +33,7 @@ from ocl_ros.values.errors import InputError
 
 app = typer.Typer()
 app.add_typer(bench_context.app)
+app.add_typer(bench_interfaces.app)
 app.add_typer(bench_keeping.app)
 app.add_typer(relations.bench)
 app.add_typer(train_slots.bench)

@@ -101,10 +101,13 @@ def priming(
 def context(bag: Recording = None) -> None:
     """A blend beside pyactup's, and a context update beside one frame of the whole pipeline."""
     from ocl_ros.benchmarks.contenders import Ours
-    from ocl_ros.benchmarks.context_speed import blend_times, update_time
+    from ocl_ros.benchmarks.context_speed import blend_time, pyactup_time, update_time
     from ocl_ros.benchmarks.speed import frame_rate
 
-    blends = {f"{count} chunks": blend_times(count) for count in (100, 18_500, 100_000)}
+    blends = {
+        f"{count} chunks": (blend_time(count), pyactup_time(count))
+        for count in (100, 18_500, 100_000)
+    }
     show(
         "a blend",
         {

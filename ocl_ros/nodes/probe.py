@@ -18,10 +18,12 @@ from sensor_msgs.msg import CameraInfo
 
 from ocl_ros import msg
 from ocl_ros.nodes.spin import ros_running
+from ocl_ros.values.errors import OclError
 from ocl_ros.values.signals import Stop
 from ocl_ros.wire.building import Fields, live_message
 
 Times = dict[tuple[int, int], float]  # by stamp
+_PATIENCE = 120.0  # seconds
 
 
 class Listener:
@@ -47,6 +49,22 @@ class Listener:
         """False once a signal has come."""
         self._executor.spin_once(0.2)
         return bool(rclpy.ok()) and not self._stop.asked
+
+    def until(self, condition: Callable[[], object]) -> None:
+        deadline = time.monotonic() + _PATIENCE
+        while not condition():
+            if not self.spin() or time.monotonic() > deadline:
+                raise OclError("the nodes did not answer")
+
+    def call(self, kind: Any, name: str, request: Fields) -> float:
+        """The seconds that a service takes to succeed."""
+        client = self._node.create_client(kind, f"/ocl/{name}")
+        self.until(client.service_is_ready)
+        began, answer = time.monotonic(), client.call_async(kind.Request(**request))
+        self.until(answer.done)
+        if not answer.result().success:
+            raise OclError(f"{name} failed: {answer.result().message}")
+        return time.monotonic() - began
 
     def graph(self) -> tuple[set[int], int]:
         """The objects' ids in the latest scene graph, and its epoch."""

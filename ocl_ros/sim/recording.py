@@ -21,6 +21,7 @@ from ocl_ros.wire.bag_writer import BagWriter
 from ocl_ros.wire.common import header_fields
 
 START = 1_000 * SECOND
+INFO_TOPIC = "/camera/color/camera_info"
 WORLD, BODY, LENS = "map", "camera_link", "camera_color_optical_frame"
 
 
@@ -59,9 +60,10 @@ def _record(room: Room, shots: Iterable[Shot], path: Path) -> None:
         for index, shot in enumerate(shots):
             stamp = START + round(shot.time * SECOND)
             header, body = header_fields(stamp, LENS), shot.pose @ inverse(OPTICAL)
+            camera = CAMERA.resized(shot.bgr.shape[1], shot.bgr.shape[0])
             for topic, kind, fields in (
                 ("/tf", TF_TYPES[0], sensors.tf_fields(stamp, WORLD, BODY, body)),
-                ("/camera/color/camera_info", INFO, sensors.camera_info_fields(header, CAMERA)),
+                (INFO_TOPIC, INFO, sensors.camera_info_fields(header, camera)),
                 (
                     "/camera/color/image_raw/compressed",
                     COMPRESSED,

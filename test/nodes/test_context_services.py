@@ -4,6 +4,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from support import mapped, thing
@@ -15,12 +16,13 @@ from ocl_ros.sim.tours import look
 from ocl_ros.wire.building import live_message
 from ocl_ros.wire.scene import scene_fields
 
-COMMAND = [sys.executable, "-m", "ocl_ros.nodes.spin", "context", "--ros-args", "-r", "__ns:=/mind"]
+COMMAND = [sys.executable, "-m", "ocl_ros.nodes.spin", "context", "--ros-args", "-r"]
+EXAMPLE = Path(__file__).parents[2] / "examples/nearest_cup.py"
 
 
 @contextmanager
-def context_node():
-    with subprocess.Popen(COMMAND) as process:
+def context_node(namespace="/mind"):
+    with subprocess.Popen([*COMMAND, f"__ns:={namespace}"]) as process:
         try:
             yield
         finally:
@@ -81,3 +83,17 @@ def test_a_question_is_answered_with_poses_and_highlights_and_the_edges_state_th
     assert [marker.id for marker in lit[0].markers[1:]] == [3]
     assert (refusal.success, list(refusal.ids)) == (False, [])
     assert "how many chairs" in refusal.message
+
+
+def test_the_example_node_learns_the_room_and_the_nearest_cup(client):
+    things = [thing(1, "toilet", (0, 0, 0.4)), thing(2, "sink", (1, 0, 0.8))]
+    things += [thing(n, "cup", (x, 1, 0.9), (0.1, 0.1, 0.1)) for n, x in ((3, -2), (4, 1))]
+    scene = replace(mapped(things), observer=look(np.array([1.0, -1, 1]), np.zeros(3)))
+    client.listen(msg.SceneClass, "/ocl/scene_class", LATCHED)
+    graph = client.node.create_publisher(msg.SceneGraph, "/ocl/scene_graph", LATCHED)
+    graph.publish(live_message(msg.SceneGraph, scene_fields(scene)))
+    with context_node("/ocl"):
+        client.until(lambda: client.heard["/ocl/scene_class"])
+        said = subprocess.check_output([sys.executable, EXAMPLE], text=True, timeout=60)
+    assert "what room is this? bathroom" in said
+    assert "go to x=1.00 y=1.00 in map" in said

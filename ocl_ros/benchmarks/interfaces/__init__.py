@@ -1,0 +1,1 @@
+"""Each command, Python call, topic and service, timed on a small input and on a large one."""
