@@ -13,6 +13,7 @@ from ocl_ros.values.geometry import inverse, transform
 from ocl_ros.values.slots import Slots
 
 _DISCERNIBLE = 6  # coarse pixels that a thing must cover before missing it counts against it
+_PLAIN = 40  # and in its box, for that to count in full: the network often misses what is smaller
 
 
 @dataclass(frozen=True)
@@ -57,5 +58,8 @@ def view_surfaces(surfaces: Sequence[Surface], slots: Slots) -> list[View | None
         )
         spots = np.count_nonzero(np.bincount((y[own] * width + x[own])[clear]))
         exposure = min((count + gone) / total / 0.7, 1) ** 2 * min(spots / _DISCERNIBLE, 1)
+        if count:
+            area = (np.ptp(x[own][clear]) + 1) * (np.ptp(y[own][clear]) + 1)
+            exposure *= min(area / _PLAIN, 1)
         views.append(View(owners[own], shown[own], vacant[own], cover, exposure, gone / total))
     return views

@@ -32,6 +32,7 @@ from ocl_ros.wire.sensors import image_fields
 
 OUTPUTS = PerceptionNode.OUTPUTS | SceneGraphNode.OUTPUTS | ContextNode.OUTPUTS
 TOPICS = {f"/ocl/{name}": kind for name, (kind, _) in OUTPUTS.items() if name[0] != "/"}
+del TOPICS["/ocl/highlights"]  # which follows a question
 del TOPICS["/ocl/vicinity"]  # which only a large map has
 del TOPICS["/ocl/reconstruction"], TOPICS["/ocl/slot_reconstructions"]  # and a model of pixels
 
