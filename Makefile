@@ -13,7 +13,7 @@ demo: .venv/installed
 
 test: lint
 	$(BIN)/ocl fetch
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

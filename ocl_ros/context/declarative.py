@@ -67,10 +67,6 @@ class Blend:
         """Each symbol's summed chance."""
         return np.bincount(symbol_of, self.chances, count).clip(0, 1)
 
-    def consensus(self, symbol_of: np.ndarray, similarities: np.ndarray) -> int:
-        """The symbol with the least squared dissimilarity to all, which no chunk need hold."""
-        return int((similarities**2 @ self.symbols(symbol_of, len(similarities))).argmin())
-
 
 @dataclass(frozen=True)
 class Chunks:

@@ -15,7 +15,8 @@ from ocl_ros.graph.annotations import Annotations
 from ocl_ros.graph.ids import LARGEST
 from ocl_ros.graph.maps import Map
 from ocl_ros.graph.probation import Probation
-from ocl_ros.graph.records import read_map, write_map
+from ocl_ros.graph.records import write_map
+from ocl_ros.graph.restoring import read_map
 from ocl_ros.graph.shelf import Shelf
 from ocl_ros.graph.stage import Mapper
 from ocl_ros.values.errors import InputError

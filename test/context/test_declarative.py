@@ -101,11 +101,6 @@ def test_noisy_retrieval_picks_each_chunk_as_often_as_pyactups():
     assert np.bincount(ours) / 2000 == pytest.approx(np.bincount(theirs) / 2000, abs=0.04)
 
 
-def test_the_consensus_of_symbols_may_be_one_that_no_chunk_holds():
-    small_medium_large = -np.array([[0, 0.5, 1], [0.5, 0, 0.5], [1, 0.5, 0]])
-    assert Blend.of(np.zeros(2)).consensus(np.array([0, 2]), small_medium_large) == 1
-
-
 def test_a_slot_that_cannot_be_observed_does_not_count():
     chunks = Chunks(SLOTS, np.array([[3, 7], [1, 3]], np.float32), np.array([2, 4], np.float32))
     assert chunks.match(chunks.cue({"chairs": 3, "tables": math.nan})) == pytest.approx(

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
@@ -19,8 +19,9 @@ from torch.nn import functional
 from ocl_ros.training.trainer import Batch, Course, Schedule, train
 from ocl_ros.values.errors import ModelError
 from ocl_ros.values.folders import replacing
+from ocl_ros.values.weights import VERSIONS, read_metadata
 
-KIND, VERSION = "reasoning", 1
+KIND = "reasoning"
 Table = dict[str, dict[str, float]]  # by row, then by column
 
 
@@ -79,17 +80,14 @@ class Experiment:
         about = {"experiment": self.name, "words": json.dumps(words), "steps": str(steps)}
         tensors = {name: value.cpu().contiguous() for name, value in networks.state_dict().items()}
         with replacing(out) as scratch:
-            save_file(tensors, scratch, {"kind": KIND, "version": str(VERSION), **about})
+            save_file(tensors, scratch, {"kind": KIND, "version": str(VERSIONS[KIND]), **about})
 
     def load(self, path: Path) -> tuple[nn.ModuleDict, list[str]]:
         """The networks, and their words."""
+        about = read_metadata(path, KIND)
+        if about.get("experiment") != self.name:
+            raise ModelError(f"{path} was not written by `ocl train {self.name}`")
         try:
-            with safe_open(path, "pt") as file:
-                about = file.metadata() or {}
-            if (about.get("kind"), about.get("experiment")) != (KIND, self.name):
-                raise ModelError(f"{path} was not written by `ocl train {self.name}`")
-            if about["version"] != str(VERSION):
-                raise ModelError(f"{path} has format version {about['version']}; upgrade ocl_ros")
             words = json.loads(about["words"])
             networks = nn.ModuleDict(
                 {name: make(len(words)) for name, make in self.solvers.items()}
