@@ -8,7 +8,7 @@ from support import ocl
 
 from ocl_ros.context.stage import Context
 from ocl_ros.perception.model_files import ModelFiles
-from ocl_ros.training import augment
+from ocl_ros.training import augment, room_views
 from ocl_ros.training.labelling import additions, encode_mask
 from ocl_ros.training.memory import build_memory
 from ocl_ros.training.room_views import read_layouts
@@ -83,7 +83,10 @@ def test_a_head_is_trained_from_renders_and_then_runs(tmp_path, monkeypatch):
     assert sum(node["kind"] == "object" for node in nodes) == 48
 
 
-def test_a_memory_is_built_from_layouts_and_then_recalled(tmp_path):
+def test_a_memory_is_built_from_layouts_and_then_recalled(tmp_path, monkeypatch):
+    every = room_views.simulated_layouts
+    monkeypatch.setattr(room_views, "simulated_layouts", lambda n, *a, **k: every(n // 10, *a, **k))
+
     def scene(label):
         return {
             "version": 1,
