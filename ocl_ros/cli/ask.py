@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from ocl_ros.values.starting import importing
+
 app = typer.Typer()
 
 
@@ -16,12 +18,13 @@ def ask(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line.")] = False,
 ) -> None:
     """Answer a question about a scene. A count is a bare number on the first line."""
-    from ocl_ros.concepts.taught import taught_names
-    from ocl_ros.relations.learned import shipped_model
-    from ocl_ros.relations.questions.answers import Asker
-    from ocl_ros.values.labels import best
-    from ocl_ros.values.scene import SceneGraph
-    from ocl_ros.values.scene_file import node_record, read_scene
+    with importing():
+        from ocl_ros.concepts.taught import taught_names
+        from ocl_ros.relations.learned import shipped_model
+        from ocl_ros.relations.questions.answers import Asker
+        from ocl_ros.values.labels import best
+        from ocl_ros.values.scene import SceneGraph
+        from ocl_ros.values.scene_file import node_record, read_scene
 
     def name_room(unnamed: SceneGraph) -> tuple[str, float]:
         from ocl_ros.context.stage import Context

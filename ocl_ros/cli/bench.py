@@ -30,6 +30,7 @@ from ocl_ros.cli.measuring import (
 )
 from ocl_ros.values.configs import CameraConfig, PerceptionConfig
 from ocl_ros.values.errors import InputError
+from ocl_ros.values.starting import importing
 
 app = typer.Typer()
 app.add_typer(bench_context.app)
@@ -53,9 +54,10 @@ def _compare(
     boxes: Path | None = None,
     masks: Path | None = None,
 ) -> None:
-    from ocl_ros.benchmarks.contenders import PEER, UNTIMED, Ours, contenders
-    from ocl_ros.benchmarks.photos import furniture_accuracy, mask_accuracy
-    from ocl_ros.benchmarks.speed import frame_rate, peak_megabytes
+    with importing():
+        from ocl_ros.benchmarks.contenders import PEER, UNTIMED, Ours, contenders
+        from ocl_ros.benchmarks.photos import furniture_accuracy, mask_accuracy
+        from ocl_ros.benchmarks.speed import frame_rate, peak_megabytes
 
     builders, rows = contenders(config), dict[str, dict[str, float]]()
     if unknown := set(only or ()) - set(builders):

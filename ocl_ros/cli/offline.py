@@ -11,6 +11,7 @@ from ocl_ros.cli.console import CAMERA, PERCEPTION, prepare_model, progress, say
 from ocl_ros.values.configs import CameraConfig, GraphConfig, PerceptionConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.folders import cache_folder, replacing
+from ocl_ros.values.starting import importing
 
 app = typer.Typer()
 Out = Annotated[Path, typer.Option(help="The folder for the results.")]
@@ -45,7 +46,8 @@ def run(
     )
     if threads:
         os.environ["OPENCV_FFMPEG_THREADS"] = "1"
-    from ocl_ros.cli.running import run_recording
+    with importing():
+        from ocl_ros.cli.running import run_recording
 
     run_recording(source, out, record, config, topics)
 
@@ -62,12 +64,13 @@ def photos(
     teaching: console.Teaching = PERCEPTION.teaching,
 ) -> None:
     """Take each photo as a scene; write STEM.json, and STEM.png with the slot id of each pixel."""
-    import cv2
+    with importing():
+        import cv2
 
-    from ocl_ros.camera.photos import find_photos
-    from ocl_ros.pipeline import Pipeline
-    from ocl_ros.values.pools import confine_pools
-    from ocl_ros.values.scene_file import write_scene
+        from ocl_ros.camera.photos import find_photos
+        from ocl_ros.pipeline import Pipeline
+        from ocl_ros.values.pools import confine_pools
+        from ocl_ros.values.scene_file import write_scene
 
     config = PerceptionConfig(device, preset, model, threads, min_score, teaching=teaching)
     files = find_photos(paths)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ocl_ros.values.configs import ContextConfig
+from ocl_ros.values.starting import importing
 
 app = typer.Typer()
 
@@ -18,9 +19,10 @@ def classify(
     productions: Annotated[str, typer.Option(help="A YAML file of your own productions.")] = "",
 ) -> None:
     """Name the kind of room from the objects alone: one JSON line a file."""
-    from ocl_ros.context.stage import Context
-    from ocl_ros.values.labels import best
-    from ocl_ros.values.scene_file import read_scene
+    with importing():
+        from ocl_ros.context.stage import Context
+        from ocl_ros.values.labels import best
+        from ocl_ros.values.scene_file import read_scene
 
     context = Context(ContextConfig(memory=memory, productions=productions))
     for path in scenes:
@@ -45,7 +47,8 @@ def teach_room(
     scene: Annotated[Path, typer.Argument(help="A scene file of one visit to it.")],
 ) -> None:
     """Remember a room. A running context node knows it from its next start."""
-    from ocl_ros.context.stage import Context
-    from ocl_ros.values.scene_file import read_scene
+    with importing():
+        from ocl_ros.context.stage import Context
+        from ocl_ros.values.scene_file import read_scene
 
     typer.echo(Context(ContextConfig()).teach_room(name, read_scene(scene)))

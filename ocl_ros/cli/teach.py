@@ -8,6 +8,7 @@ import typer
 from ocl_ros.cli import console
 from ocl_ros.cli.console import PERCEPTION, prepare_model, say
 from ocl_ros.values.configs import NONE, PerceptionConfig
+from ocl_ros.values.starting import importing
 
 app, train = typer.Typer(), typer.Typer()
 Name = Annotated[str, typer.Argument(help='What to call it, such as "game controller".')]
@@ -28,10 +29,11 @@ def teach(
     model: console.Model = PERCEPTION.model,
 ) -> None:
     """Learn an object from one look. Running nodes know it from their next frame."""
-    from ocl_ros.camera.photos import read_photo
-    from ocl_ros.concepts.taught import label_for
-    from ocl_ros.perception.cutting import main_object
-    from ocl_ros.perception.stage import Perception
+    with importing():
+        from ocl_ros.camera.photos import read_photo
+        from ocl_ros.concepts.taught import label_for
+        from ocl_ros.perception.cutting import main_object
+        from ocl_ros.perception.stage import Perception
 
     label, bgr = label_for(name), read_photo(photo)
     prepare_model(model)

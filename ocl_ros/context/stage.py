@@ -58,6 +58,8 @@ class Context:
         """Of the whole map, or a vicinity. A scene of another epoch has nothing to do with the last."""
         if scene.epoch != self._scene.epoch:
             self._begin(scene.epoch)
+        if scene is not self._scene:  # a new goal or lesson leaves the relations as they are
+            self._relations: tuple[Relation, ...] = self._relate(scene, whole=whole)
         self._scene, now = scene, self._clock.advance(scene.stamp)
         self._overview.take(scene, whole=whole)
         self._asker = None
@@ -84,7 +86,7 @@ class Context:
             look_at=look_at,
         )
         scene_class = replace(scene_class, room=here.id, elsewhere=elsewhere)
-        return Understanding(self._relate(scene, whole=whole), scene_class, world)
+        return Understanding(self._relations, scene_class, world)
 
     def ask(self, question: str) -> Answer:
         """About the latest scene. Raises UnanswerableError where it would have to guess."""
@@ -126,6 +128,7 @@ class Context:
         self._clock: DataClock = DataClock()
         self._gaze: Gaze = Gaze()
         self._relate: Relater = Relater()
+        self._relations = ()
         self._overview: Overview = Overview()
         self._asker = None
         self._episodes: dict[int, Episode] = {}  # by room

@@ -54,7 +54,7 @@ class ContextNode(StageNode):
 
     def _on_scene_graph(self, message: Any, *, whole: bool) -> None:
         self._scene, self._whole = read_scene_graph(message), whole
-        self._update()
+        self._update(related=True)
 
     def _ask(self, request: Any) -> Fields:
         answer, scene = self._stage.ask(request.question), self._scene or SceneGraph()
@@ -73,7 +73,7 @@ class ContextNode(StageNode):
         self._update()
         return f"looking for: {label}" if label else "there is no goal"
 
-    def _update(self) -> None:
+    def _update(self, *, related: bool = False) -> None:
         if (scene := self._scene) is None:
             return
         self.count_result()
@@ -83,5 +83,6 @@ class ContextNode(StageNode):
             self._fault = str(error)
             return
         self.send("world_model", world_model_fields(understanding.world))
-        self.send("relations", relations_fields(understanding.relations, scene))
+        if related:
+            self.send("relations", relations_fields(understanding.relations, scene))
         self.send("scene_class", scene_class_fields(understanding.scene_class, scene))

@@ -64,6 +64,7 @@ class LiveCamera:
             )
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = node.create_timer(_SURVEY, self._survey, clock=steady)
+        self._survey()
 
     def close(self) -> None:
         self._node.destroy_timer(self._timer)

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 
 from ocl_ros.values.errors import InputError, OclError
 from ocl_ros.values.signals import Stop
+from ocl_ros.values.starting import importing
 
 NAMESPACE = "/ocl"
 _CLASSES = {
@@ -40,12 +41,14 @@ def ros_running(arguments: list[str]) -> Iterator[Stop]:
 
 
 def _spin(name: str, stop: Stop) -> None:
-    from rclpy.executors import SingleThreadedExecutor
-    from rclpy.lifecycle import TransitionCallbackReturn
+    with importing():
+        from rclpy.executors import SingleThreadedExecutor
+        from rclpy.lifecycle import TransitionCallbackReturn
 
-    from ocl_ros.values.pools import confine_pools
+        from ocl_ros.values.pools import confine_pools
 
-    node = getattr(importlib.import_module(f"ocl_ros.nodes.{name}"), _CLASSES[name])(name)
+        module = importlib.import_module(f"ocl_ros.nodes.{name}")
+    node = getattr(module, _CLASSES[name])(name)
     confine_pools()
     executor = SingleThreadedExecutor()
     executor.add_node(node)

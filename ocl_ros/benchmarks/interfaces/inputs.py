@@ -25,7 +25,7 @@ Timings = dict[str, float]  # ms, by interface
 
 @dataclass(frozen=True)
 class Size:
-    pixels: tuple[int, int]  # of the colour images; depth stays at 640 x 480
+    pixels: tuple[int, int]  # of the colour images; depth has their shape, and 480 rows
     objects: int
     chunks: int
     photos: int
@@ -48,9 +48,10 @@ class Inputs:
         )  # or it would compress too well
 
         def resized(shot: Shot) -> Shot:
-            return replace(
-                shot, bgr=cv2.add(cv2.resize(shot.bgr, size.pixels), grain, dtype=cv2.CV_8U)
-            )
+            bgr = cv2.add(cv2.resize(shot.bgr, size.pixels), grain, dtype=cv2.CV_8U)
+            coarse = VGA[1] * size.pixels[0] // size.pixels[1], VGA[1]
+            depth = cv2.resize(shot.depth, coarse, interpolation=cv2.INTER_NEAREST)
+            return replace(shot, bgr=bgr, depth=depth)
 
         record(furnish("lounge", _SEED), map(resized, shots), made.bag)
         cv2.imwrite(str(made.photo), resized(shots[0]).bgr)
