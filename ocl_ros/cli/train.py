@@ -69,23 +69,11 @@ def render(
     seed: Annotated[
         int | None, typer.Option(min=0, help="Of the first room. Default: the shipped model's.")
     ] = None,
-    condition: Annotated[str, typer.Option(help="clean, dark, blurred or hidden.")] = "clean",
 ) -> None:
     """Render simulated rooms as a labelled set of photos."""
-    import cv2
-
-    from ocl_ros.camera.photos import photo_frame
-    from ocl_ros.sim.degrading import CONDITIONS
-    from ocl_ros.training.labelling import read_coco
     from ocl_ros.training.renders import TRAINING_SEEDS, render_photos
 
-    if condition not in CONDITIONS:
-        raise InputError(f"condition is {condition!r}, but takes {', '.join(CONDITIONS)}")
     render_photos(out, rooms=rooms, rows=rows, first_seed=TRAINING_SEEDS if seed is None else seed)
-    for number, image in enumerate(read_coco(out) if condition != "clean" else []):
-        cv2.imwrite(
-            str(image["path"]), CONDITIONS[condition](photo_frame(image["path"]), number).bgr
-        )
 
 
 @app.command()

@@ -102,19 +102,13 @@ def masks(split: Split, model: console.Model = PERCEPTION.model) -> None:
 def boxes(
     split: Split,
     label: Annotated[list[str], typer.Option(help="A label to score; may be repeated.")],
+    condition: Annotated[
+        list[str] | None, typer.Option(help="clean, dark, blurred or hidden; may be repeated.")
+    ] = None,
     model: console.Model = PERCEPTION.model,
 ) -> None:
     """AP50 of any labels, your own classes too, on photos with boxes."""
-    from ocl_ros.benchmarks.contenders import Ours
-    from ocl_ros.benchmarks.scores import average_precisions
+    from ocl_ros.benchmarks.own_models import box_accuracy
     from ocl_ros.cli.measuring import bench_config, show
-    from ocl_ros.training.coco_folders import find_annotations, read_labelled
-    from ocl_ros.values.labels import canonical
 
-    images, labels = read_labelled(find_annotations(split)), [canonical(name) for name in label]
-    present = {a["label"] for image in images for a in image["annotations"] if not a["iscrowd"]}
-    if absent := set(labels) - present:
-        raise InputError(f"{split} has no box of {min(absent)!r}")
-    found = Ours(bench_config(model)).detect([image["path"] for image in images])
-    each = dict.fromkeys(labels, 0.0) | average_precisions(images, found, labels)
-    show("AP50", {Path(model).name or "shipped": each | {"mean": sum(each.values()) / len(each)}})
+    show("AP50", box_accuracy(bench_config(model), split, label, condition or ["clean"]))

@@ -85,6 +85,12 @@ def spoil(bgr: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.clip(image, 0, 255).astype(np.uint8)
 
 
+def brighten(bgr: np.ndarray) -> np.ndarray:
+    """A dark picture at up to eight times the gain; any other as it is."""
+    gain = np.clip(220 / max(float(np.percentile(bgr[::4, ::4], 99)), 1), 1, 8)
+    return cv2.convertScaleAbs(bgr, alpha=gain)
+
+
 def _smeared(image: np.ndarray, end: np.ndarray) -> np.ndarray:
     """Along a line from `-end` to `end`."""
     half = max(int(np.abs(end).max()), 4)

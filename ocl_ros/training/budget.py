@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file, save_file
 
 from ocl_ros.training.trainer import Batch, Course, Schedule, train
 from ocl_ros.values.errors import InputError, ModelError
 from ocl_ros.values.folders import replacing
 
+Arrays = dict[str, np.ndarray]
 _VERSION = 1
 _LEGS, _LEG = 12, (2.0, 120.0)  # a checkpoint after each; its least and most seconds
 _GROWTH = 8  # a leg has at most so many times the steps before it, whose pace it is planned from
@@ -25,6 +28,7 @@ class Budget:
     def __init__(self, seconds: float, folder: Path, began: float) -> None:
         """`began` is by `time.monotonic`."""
         self.seconds, self.folder, self._began = seconds, folder, began
+        self.checkpoint, self.board = folder / "checkpoint.safetensors", folder / "board"
         self._file = folder / "clock.json"
         if self._file.exists():
             try:
@@ -43,6 +47,17 @@ class Budget:
     def until(self, share: float) -> float:
         """The time at which this share of what is left will have gone."""
         return time.monotonic() + share * self.left
+
+    def kept(self, make: Callable[[], Arrays]) -> Arrays:
+        """Made once, so that a resumed run learns from the same views."""
+        path = self.folder / "views.safetensors"
+        if path.exists():
+            return load_file(path)
+        arrays = make()
+        with replacing(path) as scratch:
+            save_file(arrays, scratch)
+        self.keep()
+        return arrays
 
     def keep(self) -> None:
         with replacing(self._file) as scratch:

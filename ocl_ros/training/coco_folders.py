@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from ocl_ros.concepts.taught import label_for
-from ocl_ros.training.augment import decode_mask
 from ocl_ros.training.labelling import Record, read_coco
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.labels import REGIONS, UNKNOWN
@@ -53,7 +53,7 @@ def read_labelled(path: Path) -> list[Record]:
     return images
 
 
-def labels_of(images: list[Record]) -> list[str]:
+def labels_of(images: Sequence[Record]) -> list[str]:
     names = {a["label"] for image in images for a in image["annotations"] if not a["iscrowd"]}
     if not 0 < len(names) <= MOST_CLASSES:
         raise InputError(f"{len(names)} classes have boxes, but 1 to {MOST_CLASSES} must")
@@ -71,37 +71,15 @@ def _checked(annotation: Record, path: Path) -> Record:
         raise InputError(f"{path} has a class called {label[:80]!r}: {error}") from error
     if not sound:
         raise InputError(f"annotation {annotation.get('id')} of {path} has no bbox of four numbers")
-    crowd, outline = bool(annotation.get("iscrowd")), annotation.get("segmentation")
-    return {"label": label, "bbox": box, "isthing": 1, "iscrowd": crowd, "segmentation": outline}
+    return {"label": label, "bbox": box, "isthing": 1, "iscrowd": bool(annotation.get("iscrowd"))}
 
 
-def fit_to(image: Record, height: int, width: int) -> Record:
-    """For a photo of this size. An outline that is malformed is dropped, which leaves its box."""
+def sized(image: Record, bgr: np.ndarray) -> Record:
+    """With its photo's size, which must be the one that it was labelled at."""
+    height, width = bgr.shape[:2]
     if (image.get("height") or height, image.get("width") or width) != (height, width):
         raise InputError(
             f"{image['path']} is {width}x{height}, but was labelled at "
             f"{image.get('width')}x{image.get('height')}"
         )
-    annotations = [
-        a if _outlined(a, height, width) else a | {"segmentation": None}
-        for a in image["annotations"]
-    ]
-    return image | {"height": height, "width": width, "annotations": annotations}
-
-
-def _outlined(annotation: Record, height: int, width: int) -> bool:
-    """pycocotools trusts what it is given, so the sizes are checked first."""
-    outline = annotation["segmentation"]
-    try:
-        if isinstance(outline, list):
-            sound = all(
-                len(ring) >= 6 and np.abs(ring).max() <= 4 * max(height, width) for ring in outline
-            )
-        else:
-            counts = outline["counts"]
-            sound = outline["size"] == [height, width] and (
-                isinstance(counts, str) or sum(counts) == height * width
-            )
-        return bool(outline and sound and decode_mask(annotation, height, width).any())
-    except (TypeError, KeyError, ValueError, OverflowError):
-        return False
+    return image | {"height": height, "width": width}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -32,10 +31,10 @@ _HELD_OUT = 16  # one photo in so many is kept back to calibrate the scores
 _LEVELS = 127 / np.arcsinh(
     20
 )  # features are stored as arcsinh in bytes: fine near 0, never clipped
-_BF16_BITS = torch.sinh((torch.arange(256) - 128) / _LEVELS).bfloat16().view(torch.int16).numpy()
+CODE_VALUES = torch.sinh((torch.arange(256) - 128) / _LEVELS)
+_BF16_BITS = CODE_VALUES.bfloat16().view(torch.int16).numpy()
 
 Grid = tuple[int, int]
-Degrade = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 View = tuple[Path, Path]  # its features, and its targets: new labels need no new features
 
 
@@ -74,6 +73,11 @@ class Views:
     held_out: dict[Grid, list[View]]
 
 
+def codes_of(features: np.ndarray) -> np.ndarray:
+    """Bytes that index `CODE_VALUES`."""
+    return np.rint(np.arcsinh(features) * np.float32(_LEVELS) + 128).astype(np.uint8)
+
+
 def cache_views(
     sets: dict[Path, float],
     folder: Path,
@@ -81,7 +85,6 @@ def cache_views(
     plain: bool = False,
     hold_out: bool = True,
     card: ModelCard = augment.CARD,
-    degrade: Degrade = augment.degrade,
 ) -> Views:
     """`sets` gives each COCO-format file its views a photo. Views already in `folder` are reused.
 
@@ -115,7 +118,6 @@ def cache_views(
                             (seen, true),
                             None if held_out else rng,
                             card,
-                            degrade,
                         )
                     )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -141,7 +143,6 @@ def _write_view(
     files: View,
     rng: np.random.Generator | None,
     card: ModelCard,
-    degrade: Degrade,
 ) -> None:
     rows, columns = grid
     crop = np.array([0.0, 0, image["width"], image["height"]])
@@ -149,9 +150,9 @@ def _write_view(
         crop = augment.choose_crop(image["width"], image["height"], columns / rows, rng)
     if not files[0].exists():
         bgr = augment.warp(read_photo(image["path"]), crop, (columns * PATCH, rows * PATCH), 114)
-        bgr, guide = network_inputs(degrade(bgr, rng) if rng else bgr, grid)
+        bgr, guide = network_inputs(augment.degrade(bgr, rng) if rng else bgr, grid)
         features, summary = backbone.run(None, {"image": bgr[None]})
-        codes = np.rint(np.arcsinh(features[0]) * np.float32(_LEVELS) + 128).astype(np.uint8)
+        codes = codes_of(features[0])
         with replacing(files[0]) as scratch:
             save_file({"features": codes, "summary": summary[0], "guide": guide}, scratch)
     with replacing(files[1]) as scratch:

@@ -15,6 +15,7 @@ from ocl_ros.training.adapting import adapt_head
 from ocl_ros.training.budget import Budget
 from ocl_ros.training.coco_folders import find_annotations, labels_of, read_labelled
 from ocl_ros.training.labelling import Record
+from ocl_ros.training.new_classes import add_classes
 from ocl_ros.training.site_photos import Say, site_photos
 from ocl_ros.training.unlabelled import train_on_features, train_on_pixels
 from ocl_ros.values.errors import InputError
@@ -50,16 +51,15 @@ def train_own(request: Request, out: Path, budget: Budget, device: str, say: Say
         raise InputError(f"{start.head} learned without labels, so it cannot be adapted")
     if request.way == "classes":
         images = _rarest_first(read_labelled(find_annotations(request.source)))
-    else:
-        photos = site_photos(request.source, request.topic, budget, say)
-        if request.way == "pixels":
-            return train_on_pixels(photos, out, request.config, budget, device, say)
-        if request.way == "features":
-            fetch_backbone()
-            return train_on_features(photos, out, budget, device, say)
-        images = [{"path": path.resolve(), "annotations": []} for path in photos]
-    start.fetch()
-    return adapt_head(images, out, start, budget, device, say)
+        fetch_backbone()
+        return add_classes(images, out, start.head, budget, device, say)
+    photos = site_photos(request.source, request.topic, budget, say)
+    if request.way == "pixels":
+        return train_on_pixels(photos, out, request.config, budget, device, say)
+    fetch_backbone()
+    if request.way == "features":
+        return train_on_features(photos, out, budget, device, say)
+    return adapt_head(photos, out, start.head, budget, device, say)
 
 
 def _rarest_first(images: list[Record]) -> list[Record]:

@@ -14,9 +14,10 @@ import numpy as np
 from ocl_ros.camera.photos import SUFFIXES, find_photos, read_photo
 from ocl_ros.camera.recordings import open_recording
 from ocl_ros.perception.masks import fitted, shrink
+from ocl_ros.perception.runtimes import Grid, grid_for
 from ocl_ros.training.augment import choose_crop, warp
 from ocl_ros.training.budget import Budget
-from ocl_ros.values.configs import NONE, CameraConfig
+from ocl_ros.values.configs import NONE, PRESETS, CameraConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.folders import replacing
 
@@ -85,6 +86,13 @@ def readable(photos: Sequence[Path], say: Say) -> Iterator[tuple[Path, np.ndarra
         yield path, bgr
     if not sound:
         raise InputError("none of the photos can be read")
+
+
+def usual_grid(photos: Sequence[Path]) -> Grid:
+    """The default preset's, for the proportions that most of them have."""
+    shapes = [bgr.shape for _, bgr in islice(readable(photos, lambda _: None), 9)]
+    height, width, _ = sorted(shapes, key=lambda shape: shape[1] / shape[0])[len(shapes) // 2]
+    return grid_for(width, height, PRESETS["default"])
 
 
 def views(

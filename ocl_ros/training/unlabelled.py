@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import chain, islice
 from pathlib import Path
@@ -10,26 +10,23 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from safetensors.numpy import load_file, save_file
 from torch import Tensor
 
 from ocl_ros.networks.feature_slots import FeatureSlots
 from ocl_ros.networks.slot_models.files import save_model
 from ocl_ros.networks.slot_models.model import SlotModel
 from ocl_ros.perception.grouping import Reduction
-from ocl_ros.perception.runtimes import cores_for, grid_for, open_backbone
-from ocl_ros.training.budget import Budget, train_within
-from ocl_ros.training.site_photos import Say, readable, until, views
+from ocl_ros.perception.runtimes import cores_for, open_backbone
+from ocl_ros.training.budget import Arrays, Budget, train_within
+from ocl_ros.training.site_photos import Say, until, usual_grid, views
 from ocl_ros.training.slot_models import slot_course
 from ocl_ros.training.trainer import Batch, Course, Schedule
-from ocl_ros.values.configs import PRESETS, PerceptionConfig
-from ocl_ros.values.folders import replacing
+from ocl_ros.values.configs import PerceptionConfig
 from ocl_ros.values.slot_models import SlotModelConfig
 from ocl_ros.values.weights import PATCH
 from ocl_ros.views.slot_sheets import painted, tiled
 
-Arrays = dict[str, np.ndarray]
-_ENOUGH = 2000  # views; fewer photos are made up to this with crops
+_ENOUGH, _ENOUGH_TOKENS = 2000, 600  # views; fewer photos are made up to this with crops
 _PIXEL_BYTES, _MOST_TOKENS = 500_000_000, 4000  # the most that is held: of pixels; views of tokens
 _FITTED, _SHOWN = 256, 8  # views that the principal axes come from; views on the board
 _BATCH = 8
@@ -51,10 +48,11 @@ def train_on_pixels(
         timely = zip(until(budget.until(0.25), _BATCH), found, strict=False)
         return {"pictures": np.stack([bgr[..., ::-1] for _, bgr in timely]).copy()}
 
-    pictures = torch.from_numpy(_kept(read, budget)["pictures"]).to(device)
+    pictures = torch.from_numpy(budget.kept(read)["pictures"]).to(device)
     say(f"Learning from {len(pictures)} views, on {device}.")
-    checkpoint, board = budget.folder / "checkpoint.safetensors", budget.folder / "board"
-    course = slot_course(config, pictures, 1, checkpoint, batch=2 * _BATCH, board=board)
+    course = slot_course(
+        config, pictures, 1, budget.checkpoint, batch=2 * _BATCH, board=budget.board
+    )
     steps = train_within(course, budget)
     assert isinstance(course.network, SlotModel)
     save_model(course.network, out)
@@ -64,7 +62,7 @@ def train_on_pixels(
 def train_on_features(
     photos: Sequence[Path], out: Path, budget: Budget, device: str, say: Say
 ) -> int:
-    kept = _kept(lambda: _describe(photos, budget, device, say), budget)
+    kept = budget.kept(lambda: _describe(photos, budget, device, say))
     tokens, groups = (torch.from_numpy(kept[name]).to(device) for name in ("tokens", "groups"))
     say(f"Learning from {len(tokens)} views, on {device}.")
     torch.manual_seed(0)
@@ -90,9 +88,15 @@ def train_on_features(
         return tiled(np.concatenate([kept["shown"][:, None], large], 1))
 
     schedule = Schedule(1, 4e-3, 0.01, hidden=32, clip=1.0)
-    checkpoint, board = budget.folder / "checkpoint.safetensors", budget.folder / "board"
     course = Course(
-        model, losses, schedule, checkpoint, draw, board=board, picture=sheet, bf16=False
+        model,
+        losses,
+        schedule,
+        budget.checkpoint,
+        draw,
+        board=budget.board,
+        picture=sheet,
+        bf16=False,
     )
     steps = train_within(course, budget)
     model.save(out)
@@ -102,12 +106,11 @@ def train_on_features(
 def _describe(photos: Sequence[Path], budget: Budget, device: str, say: Say) -> Arrays:
     """The tokens and seeds of as many views as there is time for, and the axes that they lie along."""
     backbone = open_backbone(device, threads=cores_for(PerceptionConfig()))
-    shapes = [bgr.shape for _, bgr in islice(readable(photos, lambda _: None), 9)]
-    height, width, _ = sorted(shapes, key=lambda shape: shape[1] / shape[0])[len(shapes) // 2]
-    grid, shown = grid_for(width, height, PRESETS["default"]), []
+    grid, shown = usual_grid(photos), []
 
     def described() -> Iterator[np.ndarray]:
-        found = islice(views(photos, (grid[1] * PATCH, grid[0] * PATCH), 600, say), _MOST_TOKENS)
+        size = grid[1] * PATCH, grid[0] * PATCH
+        found = islice(views(photos, size, _ENOUGH_TOKENS, say), _MOST_TOKENS)
         for number, bgr in zip(until(budget.until(0.6), 2), found, strict=False):
             patches = backbone.patches(backbone.encode([bgr], grid)[0])
             if number < _SHOWN:
@@ -124,15 +127,3 @@ def _describe(photos: Sequence[Path], budget: Budget, device: str, say: Say) -> 
         groups.append(seeds)
     lists = {"tokens": tokens, "groups": groups, "shown": shown}
     return asdict(reduce) | {name: np.stack(each).copy() for name, each in lists.items()}
-
-
-def _kept(make: Callable[[], Arrays], budget: Budget) -> Arrays:
-    """Made once, so that a resumed run learns from the same views."""
-    path = budget.folder / "views.safetensors"
-    if path.exists():
-        return load_file(path)
-    arrays = make()
-    with replacing(path) as scratch:
-        save_file(arrays, scratch)
-    budget.keep()
-    return arrays

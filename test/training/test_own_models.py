@@ -11,20 +11,17 @@ import pytest
 import torch
 from typer.testing import CliRunner
 
-from ocl_ros.camera.photos import photo_frame
 from ocl_ros.cli.main import app
 from ocl_ros.networks.head import Head
 from ocl_ros.networks.slot_models.files import load_model
 from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.training import augment, budget
 from ocl_ros.training.budget import Budget, train_within
-from ocl_ros.training.coco_folders import find_annotations, fit_to, read_labelled
-from ocl_ros.training.labelling import corners, read_coco
+from ocl_ros.training.coco_folders import find_annotations, read_labelled, sized
+from ocl_ros.training.labelling import read_coco
 from ocl_ros.training.renders import render_photos
-from ocl_ros.training.self_labelling import SelfLabeller
 from ocl_ros.training.site_photos import site_photos, views
 from ocl_ros.training.trainer import Course, Schedule
-from ocl_ros.values.boxes import box_ious
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.weights import SHIPPED_HEAD, ModelCard
 
@@ -128,17 +125,24 @@ def test_a_model_of_features_takes_photos_of_another_shape(rendered, out, tmp_pa
     assert sum(node["kind"] == "object" for node in nodes) == ids.max() > 1
 
 
-@pytest.mark.usefixtures("model")
-def test_the_head_labels_what_the_user_has_not(rendered):
-    image = read_coco(rendered)[0]
-    first, *rest = sorted(image["annotations"], key=lambda a: -a["area"])
-    found = SelfLabeller("", "cpu")(photo_frame(image["path"]).bgr, [first])
-    sure = [a for a in found if not a["iscrowd"]]
-    assert box_ious(corners(found), corners([first])).max() <= 0.55
-    assert (box_ious(corners(sure), corners(rest)).max(1) > 0.5).mean() > 0.7
-    for thing in sure:  # mirrored looks are turned back
-        x, _, width, _ = thing["bbox"]
-        assert x < np.nonzero(augment.decode_mask(thing, 336, 448))[1].mean() < x + width
+def test_adapting_moves_only_the_seeds_and_the_head_still_finds_chairs(rendered, out):
+    ocl("train", "slots", rendered.with_suffix(""), "--adapt", *HURRIED, "--out", out)
+    old, new = (Head.load(path).state_dict() for path in (SHIPPED_HEAD, out))
+    moved = {name.split(".")[0] for name in old if not torch.equal(old[name], new[name])}
+    assert moved == {"propose"}
+    table = ocl(
+        "bench", "boxes", rendered, "--label", "chair", "--condition", "dark", "--model", out
+    )
+    assert float(table.stdout.split("|")[-2]) > 40
+
+
+def test_a_picture_is_spoiled_in_each_way_and_a_dark_one_brightened():
+    bgr = np.random.default_rng(0).integers(100, 240, (30, 40, 3), np.uint8)
+    spoiled = np.array([augment.spoil(bgr, np.random.default_rng(seed)) for seed in range(20)])
+    assert (spoiled.dtype, spoiled.shape[1:]) == (bgr.dtype, bgr.shape)
+    assert spoiled.mean((1, 2, 3)).min() < 50 < 150 < spoiled.mean((1, 2, 3)).max()
+    assert (augment.brighten(bgr) == bgr).all()
+    assert augment.brighten(bgr // 6).mean() > 150
 
 
 def test_a_new_class_is_added_and_the_old_ones_stay(rendered, out, tmp_path):
@@ -152,11 +156,13 @@ def test_a_new_class_is_added_and_the_old_ones_stay(rendered, out, tmp_path):
     ocl("train", "slots", tmp_path / "export", "--classes", *HURRIED, "--out", out)
     old, new = Head.load(SHIPPED_HEAD), Head.load(out)
     assert new.card.labels == (*old.card.labels[:-1], "docking_station", "unknown")
-    weights = new.propose.label.weight
-    torch.testing.assert_close(weights[:-2], old.propose.label.weight[:-1], atol=1e-3, rtol=0)
-    torch.testing.assert_close(weights[-1], old.propose.label.weight[-1], atol=1e-3, rtol=0)
-    assert weights[-2].abs().mean() > 1e-4
-    assert torch.equal(new.room.weight, old.room.weight)
+    for name, weights in new.state_dict().items():
+        if weights.shape != old.state_dict()[name].shape:
+            assert weights[-2].abs().mean() > 1e-4
+            weights = torch.cat([weights[:-2], weights[-1:]])
+        assert torch.equal(weights, old.state_dict()[name]), name
+    with pytest.raises(InputError, match="has all these classes"):
+        ocl("train", "slots", rendered, "--classes", "--out", out)
 
 
 def test_a_class_that_the_shipped_head_ignores_is_taught_when_the_user_names_it():
@@ -197,14 +203,9 @@ def test_the_usual_layouts_are_read(tmp_path, name, photo):
     assert export(tmp_path, name, photo)["path"] == tmp_path / photo
 
 
-def test_bad_labels_are_named_and_bad_outlines_dropped(tmp_path):
-    for outline in ([], [[1, 1, 5, 5]], {"size": [10, 20], "counts": [5, 999]}, "x", [[1e9] * 6]):
-        image = fit_to(export(tmp_path, segmentation=outline), 10, 20)
-        assert image["annotations"][0]["segmentation"] is None
-    image = export(tmp_path, segmentation=[[1, 1, 6, 1, 6, 6]])
-    assert fit_to(image, 10, 20)["annotations"][0]["segmentation"]
+def test_bad_labels_are_named(tmp_path):
     with pytest.raises(InputError, match="is 10x20, but was labelled at 20x10"):
-        fit_to(image, 20, 10)
+        sized(export(tmp_path), np.zeros((20, 10, 3)))
     for fields, cause in (
         ({"bbox": [1, "2", 3, 4]}, "no bbox"),
         ({"category": "<b>"}, "a name is"),
