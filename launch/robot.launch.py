@@ -81,7 +81,7 @@ def generate_launch_description() -> LaunchDescription:
             argument("threads", "", "The most cores that perception keeps busy."),
             argument("device", "", "auto, cpu or cuda."),
             argument("preset", "", "fast, default or accurate."),
-            argument("model", "", "A file of head weights."),
+            argument("model", "", "A file from `ocl train`."),
             argument("rviz", "false", "Open RViz.", SWITCH),
             argument("namespace", "/ocl", "Of the nodes and their topics."),
             argument("params_file", str(CONFIG / "params.yaml"), "The nodes' parameters."),
