@@ -113,11 +113,14 @@ def _frame_rate(run: Callable[[], object]) -> int:
 
 
 def _write_sheet(panels: dict[str, np.ndarray], path: Path) -> None:
-    """The panels side by side, each under its title."""
-    titled = []
+    """The panels two abreast, each under its title."""
+    titled, widest = [], _ZOOM * max(panel.shape[1] for panel in panels.values()) + 16
     for title, panel in panels.items():
         large = panel[..., ::-1].repeat(_ZOOM, 0).repeat(_ZOOM, 1)
-        large = np.pad(large, ((20, 0), (0, 16), (0, 0)), constant_values=255)
+        large = np.pad(large, ((20, 0), (0, widest - large.shape[1]), (0, 0)), constant_values=255)
         titled.append(cv2.putText(large, title, (2, 14), 0, 0.45, (0, 0, 0), 1, cv2.LINE_AA))
+    if len(titled) % 2:
+        titled.insert(1, np.full_like(titled[0], 255))
+    sheet = tiled(np.reshape(titled, (-1, 2, *titled[0].shape)))
     with replacing(path) as scratch:
-        cv2.imencode(".png", np.hstack(titled))[1].tofile(scratch)
+        cv2.imencode(".png", sheet)[1].tofile(scratch)

@@ -16,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from ocl_ros.benchmarks.scores import overlaps_of
 from ocl_ros.sim.toys.scenes import ToyScene
 
+_COUNT = "number of colours"  # the property of the whole picture
 _LANDMARKS = 400
 _PENALTIES = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
 
@@ -45,8 +46,8 @@ def probe(taught: Split, tested: Split) -> dict[str, float]:
         lifted = lifted.reshape(*split.latents.shape[:2], -1)
         matches, properties = _matched(split)
         # The sum over the slots knows neither their order nor the true masks.
-        features.append(dict.fromkeys(properties, lifted[matches]) | {"colours": lifted.sum(1)})
-        truths.append(properties | {"colours": np.array(list(map(_colours, split.scenes)))})
+        features.append(dict.fromkeys(properties, lifted[matches]) | {_COUNT: lifted.sum(1)})
+        truths.append(properties | {_COUNT: np.array(list(map(_colours, split.scenes)))})
     return {
         name: 100 * _score(name, features[0][name], known, features[1][name], truths[1][name])
         for name, known in truths[0].items()
@@ -62,7 +63,7 @@ def _score(
 
     if name in ("shape", "material"):
         return float(np.mean(read(np.eye(known.max() + 1)[known]).argmax(1) == true))
-    if name == "colours":
+    if name == _COUNT:
         return float(np.mean(read(known).round() == true))
     return float(r2_score(true, read(known)))
 

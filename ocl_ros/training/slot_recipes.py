@@ -61,25 +61,26 @@ def _recipe(architecture: str, toys: str, steps: int, **sizes: int) -> Recipe:
 
 _SMALL = {"width": 32, "hidden": 64, "depth": 1}
 _FOUR = {"iterations": 4, "unrolled": 4}
+_FIVE = {"iterations": 5, "unrolled": 5, "merging": 5}
 _BY_PIXEL = {"width": 32, "depth": 0, "stride": 1}
 RECIPES = (
     # A short code for the outline makes a slot learn the shapes, which parts things of one colour.
-    _recipe("slot_attention", "tetrominoes", 12_000, latent=4, iterations=5, unrolled=5, merging=5),
+    _recipe("slot_attention", "tetrominoes", 10_000, latent=4, **_FIVE, starts=3),
     _recipe("slot_attention", "multi_dsprites", 4000, **_FOUR, **_BY_PIXEL, latent=48),
-    _recipe("slot_attention", "objects_room", 3000, latent=16),
-    _recipe("slot_attention", "clevr", 6000, **_FOUR, depth=1, latent=8),
-    _recipe("monet", "tetrominoes", 2000, **_SMALL, latent=16),
-    _recipe("monet", "multi_dsprites", 2500, **_SMALL, latent=16),
-    _recipe("monet", "objects_room", 2000, **_SMALL, latent=16),
-    _recipe("monet", "clevr", 2000, **_SMALL, latent=16),
-    _recipe("genesis", "tetrominoes", 2000, **_SMALL),
-    _recipe("genesis", "multi_dsprites", 2500, **_SMALL),
+    _recipe("slot_attention", "objects_room", 1200, latent=16),
+    _recipe("slot_attention", "clevr", 5000, **_FOUR, depth=1, latent=8),
+    _recipe("monet", "tetrominoes", 800, **_SMALL, latent=16),
+    _recipe("monet", "multi_dsprites", 2000, **_SMALL, latent=16),
+    _recipe("monet", "objects_room", 800, **_SMALL, latent=16),
+    _recipe("monet", "clevr", 600, **_SMALL, latent=16),
+    _recipe("genesis", "tetrominoes", 800, **_SMALL),
+    _recipe("genesis", "multi_dsprites", 2000, **_SMALL),
     _recipe("genesis", "objects_room", 4000, **_SMALL),
-    _recipe("genesis", "clevr", 2000, **_SMALL),
-    _recipe("space", "tetrominoes", 2000, **_SMALL, latent=24),
-    _recipe("space", "multi_dsprites", 2500, **_SMALL, latent=24),
-    _recipe("space", "objects_room", 2000, **_SMALL, latent=24, backgrounds=3),
-    _recipe("space", "clevr", 2000, **_SMALL, latent=24),
+    _recipe("genesis", "clevr", 600, **_SMALL),
+    _recipe("space", "tetrominoes", 800, **_SMALL, latent=24),
+    _recipe("space", "multi_dsprites", 2000, **_SMALL, latent=24),
+    _recipe("space", "objects_room", 800, **_SMALL, latent=24, backgrounds=3),
+    _recipe("space", "clevr", 600, **_SMALL, latent=24),
 )
 
 

@@ -28,6 +28,7 @@ class SlotModelConfig(Settings):
     iterations: int = setting(3, "Of Slot Attention.", within=(1, 10))
     unrolled: int = setting(3, "The last iterations, which the gradient passes.", within=(1, 10))
     merging: int = setting(3, "More iterations after training, to join twin slots.", within=(0, 10))
+    starts: int = setting(1, "Groupings to try after training; the best is kept.", within=(1, 4))
     backgrounds: int = setting(1, "Of SPACE's slots, those for the background.", within=(1, 8))
 
     def __post_init__(self) -> None:

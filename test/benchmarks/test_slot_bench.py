@@ -33,11 +33,11 @@ def told(split, *, informed):
 
 def test_the_probe_reads_what_the_latents_hold_and_nothing_else():
     read = probe(told("train", informed=True), told("test", informed=True))
-    assert min(read["shape"], read["colour"], read["colours"]) > 95
+    assert min(read["shape"], read["colour"], read["number of colours"]) > 95
     assert max(read["position"], read["size"]) < 10
     assert "material" not in read
     guessed = probe(told("train", informed=False), told("test", informed=False))
-    assert max(guessed["shape"], guessed["colours"]) < 45
+    assert max(guessed["shape"], guessed["number of colours"]) < 45
 
 
 def test_k_means_splits_flat_sprites_but_merges_pieces_of_one_colour():
@@ -64,7 +64,7 @@ def test_the_bench_trains_what_is_missing_and_prints_only_its_tables(tmp_path, m
         for table in result.stdout.split("\n\n")
     )
     assert masks[0][:5] == ["masks", "FG-ARI", "ARI", "mBO", "frames/s"]
-    assert probes[0] == ["probe", "shape", "colour", "position", "colours"]
+    assert probes[0] == ["probe", "shape", "colour", "position", "number of colours"]
     assert [row[0] for row in masks[2:]] == ["k-means on tetrominoes", tiny.name]
     assert all(masks[3])
     assert cv2.imread(str(tmp_path / "tetrominoes.png")).std() > 50

@@ -12,7 +12,7 @@ from ocl_ros.perception.onnx_runtime import open_session
 from ocl_ros.values.errors import InputError, ModelError
 from ocl_ros.values.slot_models import ARCHITECTURES, SlotModelConfig
 
-TINY = SlotModelConfig(size=19, slots=3, width=8, hidden=8, latent=4, backgrounds=2)
+TINY = SlotModelConfig(size=19, slots=3, width=8, hidden=8, latent=4, backgrounds=2, starts=2)
 IMAGES = torch.from_numpy(np.random.default_rng(0).integers(256, size=(2, 19, 19, 3), dtype="u1"))
 
 
@@ -66,6 +66,15 @@ def test_a_wrong_header_is_named(header, complaint, tmp_path):
     save_file(load_file(path), tmp_path / "other.safetensors", TINY.metadata() | header)
     with pytest.raises(ModelError, match=complaint):
         load_model(tmp_path / "other.safetensors")
+
+
+def test_more_starts_never_reconstruct_worse():
+    def errors(starts):
+        made = build_model(replace(TINY, starts=starts, merging=0)).eval()(IMAGES).reconstruction()
+        return (made - IMAGES / 255).square().mean((1, 2, 3))
+
+    assert (errors(4) <= errors(1)).all()
+    assert (errors(4) < errors(1)).any()
 
 
 def test_the_backgrounds_must_leave_a_slot():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from ocl_ros.networks.slot_attention import mlp
 from ocl_ros.networks.slot_models.canvas import ColourCanvas, MaskCanvas, bumps_for
@@ -32,16 +31,33 @@ class SlotAutoencoder(SlotModel):
         self.masks = MaskCanvas(width + config.latent, config.hidden, self.side)
 
     def decompose(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Like k-means, a grouping can stick, so the start that reconstructs best is kept."""
         features = self.encoder(pictures)
-        slots, centres, attention = self.grouping(features + self.tokens(features))
+        features = features + self.tokens(features)
+        starts = range(1 if self.training else self.config.starts)
+        tries = [self._from(features, start) for start in starts]
+        if len(tries) == 1:
+            return tries[0]
+        best = torch.stack([_errors(pictures, *each[:2]) for each in tries]).argmin(0)
+        rows = torch.arange(pictures.shape[0], device=best.device)
+        masks, objects, latents = (
+            torch.stack(each)[best, rows] for each in zip(*tries, strict=True)
+        )
+        return masks, objects, latents
+
+    def losses(self, images: Tensor, progress: Tensor) -> dict[str, Tensor]:
+        pictures = planes(images)
+        masks, objects, _ = self.decompose(pictures)
+        return {"reconstruction": _GAIN * _errors(pictures, masks, objects).mean()}
+
+    def _from(self, features: Tensor, start: int) -> tuple[Tensor, Tensor, Tensor]:
+        slots, centres, attention = self.grouping(features, start)
         # Without a short way from what a slot won to its mask, several slots share each thing.
         shapes = 3 * self.shape(outlines(attention, centres, self.side))
         codes, size = torch.cat([self.norm(slots), shapes], -1), self.config.size
         masks = self.masks(codes, centres, size).softmax(1)
         return masks, self.colours(codes, centres, size), torch.cat([codes, centres], -1)
 
-    def losses(self, images: Tensor, progress: Tensor) -> dict[str, Tensor]:
-        pictures = planes(images)
-        masks, objects, _ = self.decompose(pictures)
-        error = functional.mse_loss((masks[:, :, None] * objects).sum(1), pictures)
-        return {"reconstruction": _GAIN * error}
+
+def _errors(pictures: Tensor, masks: Tensor, objects: Tensor) -> Tensor:
+    return ((masks[:, :, None] * objects).sum(1) - pictures).square().mean((1, 2, 3))

@@ -14,6 +14,7 @@ _NOISE = 0.1  # on the initial slots in training, so that none keeps to one colo
 _NEAR = 4.0  # scales the logits that a slot loses with the squared distance from it
 _TWIN_COSINE, _TWIN_DISTANCE = 0.985, 0.4  # between two slots' mean keys, and their centres
 _YIELDING = 20  # logits
+_MIRRORS = (1, 1), (-1, -1), (-1, 1), (1, -1)
 _SUNFLOWER = 2.39996  # radians between points that fill a disc evenly
 
 
@@ -38,19 +39,30 @@ class Grouping(nn.Module):
         self.nearness = nn.Linear(width, 1)
         self.outline = nn.Linear(_OUTLINE**2, width)
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """(b, rows, columns, width) to slots, their centres, and (b, k, rows, columns) attention."""
+    def forward(self, features: Tensor, start: int = 0) -> tuple[Tensor, Tensor, Tensor]:
+        """(b, rows, columns, width) to slots, their centres, and (b, k, rows, columns) attention.
+
+        Each `start` from 0 to 3 mirrors the initial places in another way.
+        """
         batch, rows, columns, _ = features.shape
         keys, values = self.slot_attention.read(features.flatten(1, 2))
         first, centres = self.initial.expand(batch, -1, -1), self.places.expand(batch, -1, -1)
+        if start:
+            centres = torch.stack(
+                [
+                    sign * each
+                    for sign, each in zip(_MIRRORS[start], centres.unbind(2), strict=True)
+                ],
+                2,
+            )
         if self.training:
             first = first + _NOISE * torch.randn_like(first)
             centres = centres + _NOISE * torch.randn_like(centres)
-        slots, start = first, centres
+        slots, places = first, centres
         for left in range(self.iterations, 0, -1):
             if left == self.unrolled:
                 slots = slots.detach() + first - first.detach()
-                centres = centres.detach() + start - start.detach()
+                centres = centres.detach() + places - places.detach()
             slots, centres, grid = self._iterate(slots, centres, keys, values, rows, columns)
         for _ in range(0 if self.training else self.merging):
             slots, centres, grid = self._iterate(
