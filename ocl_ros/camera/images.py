@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import cv2
@@ -89,7 +90,7 @@ def decode_colour(message: Any) -> np.ndarray:
     pixels = raw_pixels(message, kind, channels, rows)
     if kind == "u2":
         pixels = cv2.convertScaleAbs(pixels, alpha=1 / 257)
-    try:
-        return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
-    except cv2.error as error:
-        raise InputError(f"{encoding} cannot be {message.width}x{message.height}") from error
+    with suppress(cv2.error):
+        if channels != 2 or message.width % 2 == 0:  # OpenCV 4.5 would read past the row's end
+            return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+    raise InputError(f"{encoding} cannot be {message.width}x{message.height}")

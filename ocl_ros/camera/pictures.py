@@ -15,6 +15,7 @@ from ocl_ros.values.errors import InputError
 MAX_PIXELS = 80_000_000
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "PPM", "GIF", "JPEG2000", "AVIF")
 _PNG_HEADER = 33  # bytes, to the end of IHDR
+_JPEG_END = b"\xff\xd9"
 _LIMIT = f"the limit of {MAX_PIXELS // 10**6} megapixels"
 
 # Pillow reads only headers here, and what it would warn of is refused or harmless.
@@ -39,9 +40,13 @@ def read_header(data: Any) -> tuple[tuple[int, int], bool]:
     if bytes(data[:4]) == b"\x89PNG":  # its header alone, since Pillow refuses long metadata
         data = bytes(data[:_PNG_HEADER]) + b"\0\0\0\0IDAT"
     Image.init()
+    stream = io.BytesIO(data)
     try:
-        with Image.open(io.BytesIO(data), formats=[f for f in _FORMATS if f in Image.OPEN]) as file:
+        with Image.open(stream, formats=[f for f in _FORMATS if f in Image.OPEN]) as file:
             size, grey = file.size, Image.getmodebase(file.mode) == "L"
+            # OpenCV 4.5 would fill the rest of a JPEG that has no end with grey.
+            if file.format == "JPEG" and stream.getvalue().rfind(_JPEG_END) < stream.tell():
+                raise BrokenPictureError
     except Image.DecompressionBombError as error:
         raise InputError(f"an image is far over {_LIMIT}") from error
     except Exception as error:  # each format's parser fails in its own way
