@@ -100,6 +100,7 @@ class Context:
                 shipped_model(),
                 changes=self._relate.changes.recent.values(),
                 taught=taught_names(),
+                name_room=lambda _: best(names.get(0, {})),  # of a graph with no room node
             )
         return self._asker(question)
 

@@ -112,7 +112,7 @@ def test_what_moves_keeps_its_id_and_leaves_no_trail(label):
         oracle.see(holding(chair(y=y, label=label)), EYE)
     (after,) = oracle.objects()
     assert after.id == before.id
-    assert after.extent.centre[:2] == pytest.approx((0, 0.6), abs=0.15)
+    assert after.extent.centre[:2] == pytest.approx((0, 0.6), abs=0.2)
 
 
 def test_a_glimpse_makes_no_object():

@@ -57,7 +57,8 @@ def test_the_gpu_code_on_cpu_tensors_agrees_with_onnx(model, frames, half):
     others = torch_sight.slots.slots
     overlaps = box_ious(np.array([s.box for s in sure]), np.array([s.box for s in others]))
     assert len(sure) >= 5
-    assert overlaps.max(1).min() > 0.8
+    assert overlaps.max(1).min() > 0.6  # int8 arithmetic can tip one box, as on older libraries
+    assert np.median(overlaps.max(1)) > 0.9
     twins = [others[n] for n in overlaps.argmax(1)]
     assert [twin.label for twin in twins] == [slot.label for slot in sure]
     gaps = np.abs([twin.score - slot.score for slot, twin in zip(sure, twins, strict=True)])
