@@ -47,7 +47,7 @@ def slots(
 ) -> None:
     """Four models that learn objects without labels, on four toy sets, beside colour k-means.
 
-    Trains the models that OUT lacks, which takes hours on a CPU. Run it again to resume.
+    Trains the models that OUT lacks, which takes over an hour on a CPU. Run it again to resume.
     """
     from ocl_ros.perception.runtimes import choose_device
     from ocl_ros.sim.toys.sets import TOY_SETS

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import safe_open
 from torch import Tensor
 
 from ocl_ros.networks.slot_models.files import save_model
@@ -21,6 +20,7 @@ from ocl_ros.sim.toys.sets import TOY_SETS
 from ocl_ros.training.slot_models import slot_course
 from ocl_ros.training.trainer import Batch, Course, train
 from ocl_ros.values.slot_models import SlotModelConfig
+from ocl_ros.values.weights import read_header
 
 SCENES = 20_000  # of the training split
 _TIMED_STEPS = 10
@@ -107,8 +107,7 @@ def train_missing(recipes: Sequence[Recipe], folder: Path, device: str) -> None:
 
 
 def training_seconds(path: Path) -> float:
-    with safe_open(path, "numpy") as file:
-        return float(file.metadata().get("seconds", "nan"))
+    return float(read_header(path).get("seconds", "nan"))
 
 
 def core_seconds(recipe: Recipe) -> float:

@@ -6,10 +6,9 @@ import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
-from safetensors import SafetensorError, safe_open
-
 from ocl_ros.values.errors import InputError, ModelError
 from ocl_ros.values.settings import Settings, setting
+from ocl_ros.values.weights import read_header
 
 ARCHITECTURES = ("slot_attention", "monet", "genesis", "space")
 KIND, VERSION = "slots", 1
@@ -44,13 +43,12 @@ class SlotModelConfig(Settings):
 
     @classmethod
     def read(cls, path: Path) -> SlotModelConfig:
+        metadata = read_header(path)
+        if metadata.get("kind") != KIND:
+            raise ModelError(f"{path} is not an ocl_ros {KIND} file")
+        if (version := metadata.get("version")) != str(VERSION):
+            raise ModelError(f"{path} has format version {version}; upgrade ocl_ros")
         try:
-            with safe_open(path, "numpy") as file:
-                metadata = file.metadata() or {}
-            if metadata.get("kind") != KIND:
-                raise ModelError(f"{path} is not an ocl_ros {KIND} file")
-            if (version := metadata.get("version")) != str(VERSION):
-                raise ModelError(f"{path} has format version {version}; upgrade ocl_ros")
             return cls(**json.loads(metadata["config"]))
-        except (OSError, SafetensorError, KeyError, TypeError, ValueError, InputError) as error:
+        except (KeyError, TypeError, ValueError, InputError) as error:
             raise ModelError(f"{path} is not a readable slot model: {error}") from error
