@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ocl_ros.values.errors import InputError, ModelError
 from ocl_ros.values.settings import Settings, setting
-from ocl_ros.values.weights import read_header
+from ocl_ros.values.weights import VERSIONS, read_metadata
 
 ARCHITECTURES = ("slot_attention", "monet", "genesis", "space")
-KIND, VERSION = "slots", 1
+KIND = "slots"
 
 
 @dataclass(frozen=True)
@@ -39,15 +39,11 @@ class SlotModelConfig(Settings):
             raise InputError(f"{self.backgrounds} backgrounds leave none of {self.slots} slots")
 
     def metadata(self) -> dict[str, str]:
-        return {"kind": KIND, "version": str(VERSION), "config": json.dumps(asdict(self))}
+        return {"kind": KIND, "version": str(VERSIONS[KIND]), "config": json.dumps(asdict(self))}
 
     @classmethod
     def read(cls, path: Path) -> SlotModelConfig:
-        metadata = read_header(path)
-        if metadata.get("kind") != KIND:
-            raise ModelError(f"{path} is not an ocl_ros {KIND} file")
-        if (version := metadata.get("version")) != str(VERSION):
-            raise ModelError(f"{path} has format version {version}; upgrade ocl_ros")
+        metadata = read_metadata(path, KIND)
         try:
             return cls(**json.loads(metadata["config"]))
         except (KeyError, TypeError, ValueError, InputError) as error:

@@ -20,7 +20,15 @@ HINTS = 16  # boxes at which the network can be asked to look
 FEATURE_SLOTS = "feature_slots"  # the kind of file that holds Slot Attention on features
 TOKEN, GROUPS = 128, 24  # its numbers for each patch, and its most seeds
 # The newest; every older one is read too.
-VERSIONS = {FEATURE_SLOTS: 1, "head": 2, "memory": 2, "objects": 1, "reasoning": 1, "relations": 1}
+VERSIONS = {
+    FEATURE_SLOTS: 1,
+    "head": 2,
+    "memory": 2,
+    "objects": 1,
+    "reasoning": 1,
+    "relations": 1,
+    "slots": 1,
+}
 
 
 def read_header(path: Path) -> dict[str, str]:
