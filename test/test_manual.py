@@ -1,5 +1,6 @@
 """The commands and programs that the docs show."""
 
+import os
 import re
 import shlex
 import shutil
@@ -72,3 +73,9 @@ def test_a_first_session_runs_as_it_is_written(model, tour_bag, tmp_path, monkey
         assert result.returncode == 0, (words, result.stderr)
     exec(blocks("commands", "python")[0], {})
     assert "chair" in capsys.readouterr().out
+
+
+def test_the_help_loads_no_numerical_library():
+    imports = ocl("--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "typer" in imports
+    assert "numpy" not in imports

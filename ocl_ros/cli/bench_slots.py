@@ -12,9 +12,8 @@ import typer
 from ocl_ros.cli import console
 from ocl_ros.cli.console import PERCEPTION, say
 from ocl_ros.cli.measuring import show
-from ocl_ros.values.configs import PerceptionConfig
+from ocl_ros.values.configs import ARCHITECTURES, PerceptionConfig
 from ocl_ros.values.errors import InputError
-from ocl_ros.values.slot_models import ARCHITECTURES
 
 app = typer.Typer()
 

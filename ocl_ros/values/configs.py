@@ -26,6 +26,7 @@ DRIVERS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "usb_cam": (("/image_raw", "/image_compressed"), ()),
 }
 NONE = "none"
+ARCHITECTURES = ("slot_attention", "monet", "genesis", "space")  # that learn without labels
 METHODS = ("concepts", "parts", "mean")  # of recognising taught objects
 
 

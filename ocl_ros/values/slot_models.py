@@ -6,11 +6,11 @@ import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
+from ocl_ros.values.configs import ARCHITECTURES
 from ocl_ros.values.errors import InputError, ModelError
 from ocl_ros.values.settings import Settings, setting
 from ocl_ros.values.weights import VERSIONS, read_metadata
 
-ARCHITECTURES = ("slot_attention", "monet", "genesis", "space")
 KIND = "slots"
 
 

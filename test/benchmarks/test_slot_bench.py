@@ -11,8 +11,8 @@ from ocl_ros.benchmarks.slot_probe import Split, probe
 from ocl_ros.cli.bench_slots import app
 from ocl_ros.sim.toys.sets import TOY_SETS
 from ocl_ros.training import slot_recipes
+from ocl_ros.values.configs import ARCHITECTURES
 from ocl_ros.values.errors import InputError
-from ocl_ros.values.slot_models import ARCHITECTURES
 
 SPRITES = TOY_SETS["multi_dsprites"]
 

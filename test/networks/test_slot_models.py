@@ -9,8 +9,9 @@ from safetensors.torch import load_file, save_file
 from ocl_ros.networks.export import export
 from ocl_ros.networks.slot_models.files import build_model, load_model, save_model
 from ocl_ros.perception.onnx_runtime import open_session
+from ocl_ros.values.configs import ARCHITECTURES
 from ocl_ros.values.errors import InputError, ModelError
-from ocl_ros.values.slot_models import ARCHITECTURES, SlotModelConfig
+from ocl_ros.values.slot_models import SlotModelConfig
 
 TINY = SlotModelConfig(size=19, slots=3, width=8, hidden=8, latent=4, backgrounds=2, starts=2)
 IMAGES = torch.from_numpy(np.random.default_rng(0).integers(256, size=(2, 19, 19, 3), dtype="u1"))

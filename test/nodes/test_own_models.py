@@ -12,7 +12,8 @@ from support import running
 from ocl_ros import msg, srv
 from ocl_ros.networks.slot_models.files import build_model, save_model
 from ocl_ros.perception.model_files import ModelFiles
-from ocl_ros.values.slot_models import ARCHITECTURES, SlotModelConfig
+from ocl_ros.values.configs import ARCHITECTURES
+from ocl_ros.values.slot_models import SlotModelConfig
 from ocl_ros.wire.building import live_message
 from ocl_ros.wire.common import header_fields
 from ocl_ros.wire.sensors import image_fields

@@ -6,8 +6,9 @@ import torch
 from ocl_ros.training.slot_models import slot_course
 from ocl_ros.training.slot_recipes import training_pictures
 from ocl_ros.training.trainer import train
+from ocl_ros.values.configs import ARCHITECTURES
 from ocl_ros.values.errors import InputError
-from ocl_ros.values.slot_models import ARCHITECTURES, SlotModelConfig
+from ocl_ros.values.slot_models import SlotModelConfig
 
 TINY = SlotModelConfig(size=16, slots=3, width=16, hidden=16, latent=4)
 PICTURES = torch.from_numpy(training_pictures("multi_dsprites", 16))[:, ::2, ::2]

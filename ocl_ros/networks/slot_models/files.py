@@ -13,9 +13,10 @@ from ocl_ros.networks.slot_models.genesis import Genesis
 from ocl_ros.networks.slot_models.model import SlotModel
 from ocl_ros.networks.slot_models.monet import Monet
 from ocl_ros.networks.slot_models.space import Space
+from ocl_ros.values.configs import ARCHITECTURES
 from ocl_ros.values.errors import ModelError
 from ocl_ros.values.folders import replacing
-from ocl_ros.values.slot_models import ARCHITECTURES, SlotModelConfig
+from ocl_ros.values.slot_models import SlotModelConfig
 
 _MODELS: dict[str, Callable[[SlotModelConfig], SlotModel]] = dict(
     zip(ARCHITECTURES, (SlotAutoencoder, Monet, Genesis, Space), strict=True)
