@@ -17,6 +17,7 @@ from ocl_ros.cli.measuring import (
 )
 from ocl_ros.values.configs import GraphConfig
 from ocl_ros.values.errors import InputError
+from ocl_ros.values.starting import importing
 
 app = typer.Typer()
 
@@ -100,10 +101,15 @@ def priming(
 @app.command()
 def context(bag: Recording = None) -> None:
     """A blend beside pyactup's, and a context update beside one frame of the whole pipeline."""
-    from ocl_ros.benchmarks.contenders import Ours
-    from ocl_ros.benchmarks.context_speed import blend_time, pyactup_time, update_time
-    from ocl_ros.benchmarks.speed import frame_rate
+    with importing():
+        from ocl_ros.benchmarks.contenders import Ours
+        from ocl_ros.benchmarks.context_speed import blend_time, pyactup_time, update_time
+        from ocl_ros.benchmarks.speed import frame_rate
 
+    with recording_or_tour(bag) as recording:
+        rate = frame_rate(Ours(bench_config("")), recording, 120)
+    updates = {f"{count} objects": update_time(count) for count in (10, 200, 2000)}
+    show("an update", {n: {"ms": ms, "% of a frame": ms * rate / 10} for n, ms in updates.items()})
     blends = {
         f"{count} chunks": (blend_time(count), pyactup_time(count))
         for count in (100, 18_500, 100_000)
@@ -115,7 +121,3 @@ def context(bag: Recording = None) -> None:
             for n, (a, b) in blends.items()
         },
     )
-    with recording_or_tour(bag) as recording:
-        rate = frame_rate(Ours(bench_config("")), recording, 120)
-    updates = {f"{count} objects": update_time(count) for count in (10, 200, 2000)}
-    show("an update", {n: {"ms": ms, "% of a frame": ms * rate / 10} for n, ms in updates.items()})

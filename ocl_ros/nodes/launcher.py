@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import importlib
+import multiprocessing
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
+from ocl_ros.nodes import spin
 from ocl_ros.values.configs import NODE_CONFIGS
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.signals import Stop
+from ocl_ros.values.starting import importing
 
 
 def parse_assignments(words: Sequence[str]) -> dict[str, str]:
@@ -39,8 +44,8 @@ def chosen_nodes(assignments: Mapping[str, str]) -> list[str]:
     return [name for name in NODE_CONFIGS if name in names]
 
 
-def start_node(node: str, assignments: Mapping[str, str]) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-m", "ocl_ros.nodes.spin", node, "--ros-args"]
+def _arguments(node: str, assignments: Mapping[str, str]) -> list[str]:
+    command = [node, "--ros-args"]
     if "namespace" in assignments:
         command += ["-r", f"__ns:=/{assignments['namespace'].strip('/')}"]
     if "params_file" in assignments:
@@ -51,7 +56,11 @@ def start_node(node: str, assignments: Mapping[str, str]) -> subprocess.Popen[by
     ):
         if assignments.get(name):
             command += ["-p", f"{name}:={assignments[name]}"]
-    return subprocess.Popen(command)
+    return command
+
+
+def start_node(node: str, assignments: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen([sys.executable, "-m", spin.__name__, *_arguments(node, assignments)])
 
 
 @contextmanager
@@ -68,8 +77,27 @@ def nodes_running(assignments: Mapping[str, str]) -> Iterator[list[subprocess.Po
 
 def run_nodes(assignments: Mapping[str, str]) -> int:
     """Until a signal comes or one of them ends; returns the exit status."""
-    stop = Stop()
-    with nodes_running(assignments) as processes:
-        while all(process.poll() is None for process in processes) and not stop.wait(0.1):
+    stop, names = Stop(), chosen_nodes(assignments)
+    # Forked, the nodes load their libraries once and not three times. Torch's threads would not survive it.
+    with importing():
+        importlib.import_module(f"ocl_ros.nodes.{names[0]}")
+    context: Any = multiprocessing.get_context("spawn" if "torch" in sys.modules else "fork")
+    processes = []
+    try:
+        for name in () if stop.asked else names:
+            processes.append(context.Process(target=_run, args=_arguments(name, assignments)))
+            processes[-1].start()
+        while all(process.is_alive() for process in processes) and not stop.wait(0.1):
             pass
-    return int(not stop.asked and any(process.returncode for process in processes))
+    finally:
+        # Again and again, since a node that has only just been forked can miss a signal.
+        while alive := [process for process in processes if process.is_alive()]:
+            for process in alive:
+                process.terminate()
+            alive[0].join(0.5)
+    return int(not stop.asked and any(process.exitcode for process in processes))
+
+
+def _run(name: str, *arguments: str) -> None:
+    sys.argv[1:] = arguments
+    spin.main(name)
