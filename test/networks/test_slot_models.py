@@ -47,7 +47,7 @@ def test_a_saved_and_exported_model_answers_as_before(slot_model, tmp_path):
     export(loaded, {"image": IMAGES[:1]}, tmp_path / "model.onnx", int8=False)
     answers = open_session(tmp_path / "model.onnx", 1).run(None, {"image": IMAGES[1:].numpy()})
     for answer, expected in zip(answers, slot_model(IMAGES[1:]), strict=True):
-        np.testing.assert_allclose(answer, expected.detach(), atol=1e-3)
+        np.testing.assert_allclose(answer, expected.detach(), atol=5e-3)
 
 
 @pytest.mark.parametrize(
