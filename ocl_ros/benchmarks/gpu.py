@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import torch
 
+from ocl_ros.benchmarks.timing import median_ms
 from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.perception.runtimes import choose_device, grid_for
 from ocl_ros.perception.torch_runtime import TorchRuntime
@@ -37,11 +38,10 @@ def gpu_figures(frames: Sequence[Frame], config: PerceptionConfig) -> dict[str, 
 def _network(runtime: TorchRuntime, frames: Sequence[Frame], patches: int) -> dict[str, float]:
     pictures, hints = [frame.bgr for frame in frames], np.zeros((HINTS, 4), np.float32)
     height, width = pictures[0].shape[:2]
-    grid, times = grid_for(width, height, patches), []
-    for picture in pictures:
-        began = time.perf_counter()
-        runtime.predict(runtime.encode([picture], grid)[0], hints)
-        times.append(time.perf_counter() - began)
+    grid = grid_for(width, height, patches)
+    alone = median_ms(
+        lambda n: runtime.predict(runtime.encode([pictures[n]], grid)[0], hints), len(pictures)
+    )
     began, encoded = time.perf_counter(), []
     for first in range(0, len(pictures), runtime.batch):
         encoded += runtime.encode(pictures[first : first + runtime.batch], grid)
@@ -50,7 +50,7 @@ def _network(runtime: TorchRuntime, frames: Sequence[Frame], patches: int) -> di
     for each in encoded:
         runtime.predict(each, hints)
     return {
-        "image to masks, ms": 1000 * float(np.median(times)),
+        "image to masks, ms": alone,
         "batched backbone, frames/s": len(pictures) / backbone,
         "and the head, frames/s": len(pictures) / (time.perf_counter() - began),
     }

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 
+from ocl_ros.benchmarks.processes import ocl, use_own_domain
 from ocl_ros.camera.bags import Bag, BagCamera
 from ocl_ros.nodes.launcher import nodes_running
 from ocl_ros.values.configs import CameraConfig, PerceptionConfig
@@ -26,22 +25,14 @@ def live_figures(path: Path, config: PerceptionConfig) -> dict[str, float]:
     if len(stamps) < 3 * CAMERA_RATE or not camera.topics.info:
         raise InputError(f"{path} needs a calibration topic and at least 90 frames")
     speed = CAMERA_RATE * float(np.median(np.diff(stamps))) / 1e9
-    os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
+    use_own_domain()
     from ocl_ros.nodes.probe import watch
 
     settings = {
         name: str(getattr(config, name)) for name in ("device", "preset", "model", "threads")
     }
     settings["autosave"] = "0"  # the robot's own map is neither restored nor replaced
-    command = [
-        sys.executable,
-        "-m",
-        "ocl_ros.cli.main",
-        "play",
-        os.fspath(path),
-        "--rate",
-        str(speed),
-    ]
+    command = ocl("play", path, "--rate", speed)
     with nodes_running(settings) as nodes, subprocess.Popen(command) as player:
         try:
             played, answered = watch(

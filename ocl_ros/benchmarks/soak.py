@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ocl_ros.benchmarks.processes import ocl, use_own_domain
 from ocl_ros.nodes.launcher import start_node
 from ocl_ros.nodes.probe import Listener, listening
 from ocl_ros.values.configs import NODE_CONFIGS
@@ -41,7 +41,7 @@ def soak(
     seconds: float,
     say: Callable[[str], None],
 ) -> Soak:
-    os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
+    use_own_domain()
     with tempfile.TemporaryDirectory() as folder, listening(info_topic) as heard:
         heard.follow_the_map()
         # A short run would otherwise kill the graph before its first full autosave.
@@ -93,7 +93,7 @@ class _Rig:
         return result
 
     def _start(self, name: str) -> None:
-        play = [sys.executable, "-m", "ocl_ros.cli.main", "play", os.fspath(self._bag), "--loop"]
+        play = ocl("play", self._bag, "--loop")
         self.processes[name] = (
             subprocess.Popen(play) if name == CAMERA else start_node(name, self._settings)
         )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import os
 import subprocess
 import sys
 import tempfile
@@ -11,6 +10,7 @@ import time
 from pathlib import Path
 
 from ocl_ros.benchmarks.contenders import Contender
+from ocl_ros.benchmarks.processes import ocl
 from ocl_ros.camera.recordings import open_recording
 from ocl_ros.values.configs import CameraConfig, PerceptionConfig
 from ocl_ros.values.errors import OclError
@@ -36,23 +36,8 @@ def peak_megabytes(recording: Path, config: PerceptionConfig) -> float:
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     with tempfile.TemporaryDirectory() as folder:
-        command = [
-            sys.executable,
-            "-m",
-            "ocl_ros.cli.main",
-            "run",
-            os.fspath(recording),
-            "--out",
-            folder,
-        ]
-        command += [
-            "--device",
-            config.device,
-            "--model",
-            config.model,
-            "--threads",
-            str(config.threads),
-        ]
+        command = ocl("run", recording, "--out", folder, "--device", config.device)
+        command += ["--model", config.model, "--threads", str(config.threads)]
         result = subprocess.run(
             [sys.executable, "-c", watcher, *command], capture_output=True, check=False
         )

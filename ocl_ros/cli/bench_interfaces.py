@@ -31,6 +31,7 @@ def interfaces(
     from ocl_ros.benchmarks.interfaces import calls, commands, running
     from ocl_ros.benchmarks.interfaces.inputs import LARGE, SMALL, VGA, Inputs, render_shots
     from ocl_ros.benchmarks.live import live_figures
+    from ocl_ros.benchmarks.processes import use_own_domain
     from ocl_ros.values.configs import PerceptionConfig
     from ocl_ros.values.pools import confine_pools
 
@@ -42,7 +43,8 @@ def interfaces(
     }
     with tempfile.TemporaryDirectory() as folder:
         # What it teaches must not reach the user's own home, or their running nodes.
-        os.environ.update(OCL_HOME=f"{folder}/home", ROS_DOMAIN_ID=str(1 + os.getpid() % 100))
+        os.environ["OCL_HOME"] = f"{folder}/home"
+        use_own_domain()
         say("Making the inputs")
         sizes, shots = (
             {"small": SMALL, "VGA": replace(SMALL, pixels=VGA), "large": LARGE},

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -26,7 +25,7 @@ from ocl_ros.training.site_photos import Say, until, usual_grid, views
 from ocl_ros.training.trainer import Batch, Course, Schedule
 from ocl_ros.values.configs import PerceptionConfig
 from ocl_ros.values.weights import PATCH
-from ocl_ros.views.slot_sheets import tiled
+from ocl_ros.views.slot_sheets import heat_tiles, tiled
 
 _SPOILED, _MOST = 3, 500  # copies of each view; views, which with their copies are 2 MB each
 _BATCH, _RATE, _SHOWN = 4, 4e-4, 8
@@ -54,9 +53,8 @@ def adapt_head(
         shown, view = kept["shown"], torch.arange(len(kept["shown"]), device=device)
         tiles = [shown]
         for each in answers(view, torch.ones_like(view)):
-            heat = (255 * each.logits.amax(-1).sigmoid()).byte().reshape(-1, *codes.shape[2:4])
-            grey = [cv2.resize(one, shown.shape[2:0:-1]) for one in heat.cpu().numpy()]
-            tiles.append(np.stack([grey] * 3, -1))
+            heat = each.logits.amax(-1).sigmoid().reshape(-1, *codes.shape[2:4])
+            tiles.append(heat_tiles(heat.cpu().numpy(), shown))
         return tiled(np.stack(tiles, 1))
 
     # AdamW alone: Muon would move every direction of the weights as far.

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -30,7 +29,7 @@ from ocl_ros.training.trainer import Course, Schedule
 from ocl_ros.values.configs import PerceptionConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.folders import replacing
-from ocl_ros.views.slot_sheets import tiled
+from ocl_ros.views.slot_sheets import heat_tiles, tiled
 
 _CACHING = 0.4  # of the budget
 _MOST_VIEWS, _VIEWS_A_PHOTO = 6000, 8  # a view is 0.5 MB on disk
@@ -60,10 +59,9 @@ def add_classes(
         """A row a view: itself, and where the new classes are seen in it."""
         batch = Batch.load(buckets[0][:8], torch.device(device))
         heat = head.propose(batch.features.float()).logits[..., rows].amax(-1).sigmoid()
-        grids = (255 * heat).byte().reshape(batch.features.shape[:3]).cpu().numpy()
+        grids = heat.reshape(batch.features.shape[:3]).cpu().numpy()
         rgb = batch.guide.flip(-1).cpu().numpy()
-        grey = [cv2.resize(grid, rgb.shape[2:0:-1]) for grid in grids]
-        return tiled(np.stack([rgb, np.stack([grey] * 3, -1)], 1))
+        return tiled(np.stack([rgb, heat_tiles(grids, rgb)], 1))
 
     outputs = list(product((head.propose.label, head.correct[1]), ("weight", "bias")))
     for layer, name in outputs:

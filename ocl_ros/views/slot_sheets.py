@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
 
 from ocl_ros.views.colours import id_colour
@@ -32,3 +33,9 @@ def tiled(tiles: np.ndarray) -> np.ndarray:
     """(rows, columns, h, w, 3) as one picture."""
     gaps = ((0, 0), (0, 0), (_GAP, _GAP), (_GAP, _GAP), (0, 0))
     return np.vstack([np.hstack(row) for row in np.pad(tiles, gaps, constant_values=255)])
+
+
+def heat_tiles(chances: np.ndarray, pictures: np.ndarray) -> np.ndarray:
+    """(n, rows, columns) from 0 to 1, in grey, with the shape of these (n, h, w, 3) pictures."""
+    grey = [cv2.resize(grid, pictures.shape[2:0:-1]) for grid in (255 * chances).astype(np.uint8)]
+    return np.stack([grey] * 3, -1)

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import json
 import subprocess
-import sys
 import time
 from collections.abc import Sequence
 
 from ocl_ros.benchmarks.interfaces.inputs import Inputs, Timings
+from ocl_ros.benchmarks.processes import ocl
 from ocl_ros.values.errors import OclError
-
-
-def ocl(*arguments: object) -> list[str]:
-    return [sys.executable, "-m", "ocl_ros.cli.main", *map(str, arguments)]
 
 
 def time_commands(given: Inputs) -> Timings:

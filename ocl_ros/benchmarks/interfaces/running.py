@@ -13,8 +13,8 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from ocl_ros import srv
-from ocl_ros.benchmarks.interfaces.commands import ocl
 from ocl_ros.benchmarks.interfaces.inputs import Inputs, Timings
+from ocl_ros.benchmarks.processes import ocl
 from ocl_ros.nodes.launcher import nodes_running
 from ocl_ros.nodes.probe import Listener, listening
 from ocl_ros.sim.recording import INFO_TOPIC
