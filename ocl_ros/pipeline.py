@@ -21,6 +21,7 @@ from ocl_ros.relations.questions.answers import Answer
 from ocl_ros.values.configs import ContextConfig, GraphConfig, PerceptionConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import Frame
+from ocl_ros.values.pools import one_blas_thread
 from ocl_ros.values.scene import SceneClass, SceneGraph
 from ocl_ros.values.slots import Slots
 
@@ -105,11 +106,11 @@ class Pipeline:
 
     def advance(self, encoded: Encoded) -> Sight:
         """`step`, for a frame that has been through the backbone."""
-        sight = self.perception.perceive(
-            encoded, self._understanding.world if self._understanding else None
-        )
-        self._clear_forgotten()
-        self.take(sight.slots)
+        world = self._understanding.world if self._understanding else None
+        with one_blas_thread():
+            sight = self.perception.perceive(encoded, world)
+            self._clear_forgotten()
+            self.take(sight.slots)
         return sight
 
     def take(self, slots: Slots) -> None:

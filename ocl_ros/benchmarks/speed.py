@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import itertools
+import math
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,16 +18,27 @@ from ocl_ros.values.configs import CameraConfig, PerceptionConfig
 from ocl_ros.values.errors import OclError
 
 _WARM_UP = 3
+_PEER_SHARE = 0.1  # of the frames, which all cost a detector the same
 
 
 def frame_rate(contender: Contender, recording: Path, frames: int) -> float:
     """Over the first `frames`, from reading the first to the last result, after a warm-up."""
-    for count in (_WARM_UP, frames):
+    for count in (min(_WARM_UP, frames), frames):
         with open_recording(recording, CameraConfig()) as sources:
             began = time.perf_counter()
             done = contender.process(itertools.islice(sources, count))
             seconds = time.perf_counter() - began
     return done / seconds
+
+
+def rate_beside(
+    contender: Contender, peer: Contender, recording: Path, frames: int
+) -> tuple[float, float]:
+    """Its frame rate, and that over the peer's just before and after: a shared machine's speed drifts."""
+    few = math.ceil(frames * _PEER_SHARE)
+    before = frame_rate(peer, recording, few)
+    rate = frame_rate(contender, recording, frames)
+    return rate, rate / statistics.fmean([before, frame_rate(peer, recording, few)])
 
 
 def peak_megabytes(recording: Path, config: PerceptionConfig) -> float:

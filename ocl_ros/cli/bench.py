@@ -57,18 +57,20 @@ def _compare(
     with importing():
         from ocl_ros.benchmarks.contenders import PEER, UNTIMED, Ours, contenders
         from ocl_ros.benchmarks.photos import furniture_accuracy, mask_accuracy
-        from ocl_ros.benchmarks.speed import frame_rate, peak_megabytes
+        from ocl_ros.benchmarks.speed import frame_rate, peak_megabytes, rate_beside
 
     builders, rows = contenders(config), dict[str, dict[str, float]]()
     if unknown := set(only or ()) - set(builders):
         raise InputError(f"no row is called {min(unknown)!r}; there are: {'; '.join(builders)}")
     with recording_or_tour(bag) as recording:
+        peer = builders[PEER]()
         for name in dict.fromkeys([PEER, *(only or builders)]):
             say(f"Measuring {name}")
-            contender, row = builders[name](), rows.setdefault(name, {})
-            if name != UNTIMED:
-                row["frames/s"] = frame_rate(contender, recording, frames)
-                row["x DETR"] = row["frames/s"] / rows[PEER]["frames/s"]
+            contender, row = peer if name == PEER else builders[name](), rows.setdefault(name, {})
+            if name == PEER:
+                row |= {"frames/s": frame_rate(peer, recording, frames), "x DETR": 1.0}
+            elif name != UNTIMED:
+                row["frames/s"], row["x DETR"] = rate_beside(contender, peer, recording, frames)
             if boxes:
                 row |= furniture_accuracy(contender, boxes)
             if masks and isinstance(contender, Ours):

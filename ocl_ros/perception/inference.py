@@ -20,7 +20,9 @@ _TABLEWARE = frozenset({"bottle", "bowl", "cup", "laptop", "vase"})
 
 def spread_over(items: np.ndarray) -> np.ndarray:
     """At most POINTS of them, evenly."""
-    return np.asarray(items[np.linspace(0, len(items) - 1, min(len(items), POINTS)).astype(int)])
+    if len(items) <= POINTS:
+        return items
+    return np.asarray(items[np.arange(POINTS) * (len(items) - 1) // (POINTS - 1)])
 
 
 class Inference:

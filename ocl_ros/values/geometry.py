@@ -134,7 +134,9 @@ class Box:
 
     def outside(self, points: np.ndarray) -> np.ndarray:
         """How far each of (n, 3) points lies beyond the box along its axes; negative inside."""
-        return np.asarray(np.abs((points - self.centre) @ turn(self.yaw)) - np.array(self.size) / 2)
+        axes = turn(-self.yaw)  # points go in columns, since numpy is slow along rows of three
+        along = axes @ points.T - (axes @ self.centre)[:, None]
+        return np.asarray(np.abs(along) - np.array(self.size)[:, None] / 2).T
 
     def is_within(self, reach: float, other: Box) -> bool:
         span = (math.hypot(*self.size) + math.hypot(*other.size)) / 2

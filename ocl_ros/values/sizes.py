@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ocl_ros.values.geometry import Box
 
@@ -30,11 +31,11 @@ def plausible(label: str, box: Box, floor: float | None) -> bool:
 
 def densest(points: np.ndarray, weights: np.ndarray, radius: float) -> np.ndarray:
     """Which points lie in the heaviest circle of this radius on the floor plan."""
-    plan = points[:, :2] - points[0, :2]
-    trials = plan[:: len(plan) // 24 + 1]
-    squares = (trials**2).sum(1)[:, None] - 2 * trials @ plan.T + (plan**2).sum(1)
+    x, y, step = points[:, 0], points[:, 1], len(points) // 24 + 1
+    squares = cdist(points[::step, :2], points[:, :2], "sqeuclidean")
     inside = squares[(np.maximum(radius**2 - squares, 0) @ weights).argmax()] < radius**2
     for _ in range(2):
-        middle = np.average(plan[inside], 0, weights[inside] + 1e-6)
-        inside = ((plan - middle) ** 2).sum(1) < radius**2
+        shares = (weights + 1e-6) * inside
+        shares /= shares.sum()
+        inside = (x - x @ shares) ** 2 + (y - y @ shares) ** 2 < radius**2
     return np.asarray(inside)
