@@ -21,7 +21,8 @@ from ocl_ros.perception.stage import Sight
 from ocl_ros.perception.streams import Source
 from ocl_ros.perception.torch_runtime import TorchRuntime
 from ocl_ros.pipeline import Pipeline
-from ocl_ros.training.teachers import Detections, Detr
+from ocl_ros.training.detections import Detections
+from ocl_ros.training.teachers import Detr
 from ocl_ros.values.configs import PRESETS, PerceptionConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import Frame

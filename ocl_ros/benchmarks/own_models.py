@@ -14,7 +14,7 @@ from ocl_ros.camera.photos import photo_frame
 from ocl_ros.perception.stage import Perception
 from ocl_ros.sim.degrading import CONDITIONS
 from ocl_ros.training.coco_folders import find_annotations, labels_of, read_labelled
-from ocl_ros.training.teachers import Detections
+from ocl_ros.training.detections import Detections
 from ocl_ros.values.configs import PerceptionConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.labels import canonical

@@ -10,8 +10,8 @@ import numpy as np
 
 from ocl_ros.benchmarks import scores
 from ocl_ros.benchmarks.contenders import Contender, Ours
-from ocl_ros.training.augment import NEVER_TAUGHT, decode_mask
-from ocl_ros.training.labelling import Record, corners, read_coco
+from ocl_ros.training.augment import NEVER_TAUGHT
+from ocl_ros.training.coco_files import Record, corners, decode_mask, read_coco
 from ocl_ros.values.boxes import box_ious
 from ocl_ros.values.configs import PerceptionConfig
 from ocl_ros.values.labels import OBJECTS, UNKNOWN

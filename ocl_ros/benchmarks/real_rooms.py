@@ -14,7 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from ocl_ros.context.stage import Context
 from ocl_ros.pipeline import Pipeline
-from ocl_ros.training.labelling import read_coco
+from ocl_ros.training.coco_files import read_coco
 from ocl_ros.training.memory import build_memory
 from ocl_ros.training.room_views import OTHER, Layout
 from ocl_ros.values.configs import ContextConfig

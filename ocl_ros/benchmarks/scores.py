@@ -10,8 +10,8 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from ocl_ros.training.labelling import Record, corners
-from ocl_ros.training.teachers import Detections
+from ocl_ros.training.coco_files import Record, corners
+from ocl_ros.training.detections import Detections
 from ocl_ros.values.boxes import box_ious
 
 FURNITURE = ("chair", "sofa", "table", "screen", "plant")

@@ -6,9 +6,8 @@ import math
 
 import cv2
 import numpy as np
-from pycocotools import mask as rle
 
-from ocl_ros.training.labelling import Record, corners
+from ocl_ros.training.coco_files import Record, corners, decode_mask
 from ocl_ros.values.boxes import box_areas
 from ocl_ros.values.labels import OBJECTS, ROOMS, UNKNOWN, canonical
 from ocl_ros.values.weights import MASK_ZOOM, PATCH, ModelCard
@@ -97,15 +96,6 @@ def _smeared(image: np.ndarray, end: np.ndarray) -> np.ndarray:
     streak = np.zeros((2 * half + 1,) * 2, np.float32)
     cv2.line(streak, (half - end).tolist(), (half + end).tolist(), 1)
     return cv2.filter2D(image, -1, streak / streak.sum())
-
-
-def decode_mask(annotation: Record, height: int, width: int) -> np.ndarray:
-    outline = annotation["segmentation"]
-    if isinstance(outline, list):
-        outline = rle.merge(rle.frPyObjects(outline, height, width))
-    elif isinstance(outline["counts"], list):
-        outline = rle.frPyObjects(outline, height, width)
-    return np.ascontiguousarray(rle.decode(outline))
 
 
 def targets(

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ocl_ros.concepts.taught import label_for
-from ocl_ros.training.labelling import Record, read_coco
+from ocl_ros.training.coco_files import Record, read_coco
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.labels import REGIONS, UNKNOWN
 

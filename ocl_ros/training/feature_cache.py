@@ -23,7 +23,7 @@ from ocl_ros.camera.photos import read_photo
 from ocl_ros.perception.model_files import backbone_onnx, fetch_backbone
 from ocl_ros.perception.onnx_runtime import network_inputs, open_session
 from ocl_ros.training import augment
-from ocl_ros.training.labelling import Record, read_coco
+from ocl_ros.training.coco_files import Record, read_coco
 from ocl_ros.values.folders import replacing
 from ocl_ros.values.weights import PATCH, ModelCard
 

@@ -19,10 +19,10 @@ from torch.nn.utils import parametrize
 from ocl_ros.networks.head import Head
 from ocl_ros.perception.runtimes import cores_for, open_backbone
 from ocl_ros.training.budget import Budget, train_within
+from ocl_ros.training.coco_files import Record, write_coco
 from ocl_ros.training.coco_folders import labels_of, sized
 from ocl_ros.training.feature_cache import Batch, cache_views
 from ocl_ros.training.head import draw_batch
-from ocl_ros.training.labelling import Record, write_coco
 from ocl_ros.training.losses import head_losses
 from ocl_ros.training.site_photos import Say, readable
 from ocl_ros.training.trainer import Course, Schedule

@@ -13,8 +13,8 @@ from ocl_ros.perception.model_files import ModelFiles, fetch_backbone
 from ocl_ros.perception.runtimes import choose_device
 from ocl_ros.training.adapting import adapt_head
 from ocl_ros.training.budget import Budget
+from ocl_ros.training.coco_files import Record
 from ocl_ros.training.coco_folders import find_annotations, labels_of, read_labelled
-from ocl_ros.training.labelling import Record
 from ocl_ros.training.new_classes import add_classes
 from ocl_ros.training.site_photos import Say, site_photos
 from ocl_ros.training.unlabelled import train_on_features, train_on_pixels

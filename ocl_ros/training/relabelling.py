@@ -15,8 +15,8 @@ from rich.progress import track
 from ocl_ros.camera.photos import read_photo
 from ocl_ros.perception.masks import shrink
 from ocl_ros.pipeline import Pipeline
-from ocl_ros.training.labelling import additions, read_coco, write_coco
-from ocl_ros.training.teachers import Detections
+from ocl_ros.training.coco_files import read_coco, write_coco
+from ocl_ros.training.detections import Detections, additions
 from ocl_ros.values.configs import NONE, PerceptionConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.frame import Frame

@@ -15,7 +15,7 @@ from ocl_ros.sim import furniture
 from ocl_ros.sim.render import Renderer
 from ocl_ros.sim.rooms import Item, Room, furnish
 from ocl_ros.sim.tours import CAMERA, look, path, photograph
-from ocl_ros.training.labelling import Record, encode_mask, write_coco
+from ocl_ros.training.coco_files import Record, encode_mask, write_coco
 from ocl_ros.values.labels import OBJECTS, SEATED_ROOMS
 
 TRAINING_SEEDS = 100_000  # benchmarks and demos use the seeds below it

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -15,8 +14,8 @@ from torch.nn import functional
 from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig, SamConfig, SamModel
 
 from ocl_ros.networks.backbone import standardise
+from ocl_ros.training.detections import Detections
 from ocl_ros.values.labels import canonical
-from ocl_ros.values.slots import Slots
 
 DETR = "facebook/detr-resnet-50"
 SAM = "facebook/sam-vit-base"
@@ -38,19 +37,6 @@ _RESNET_NAMES = (
     *((rf"\.conv{n + 1}\.", f".layer.{n}.convolution.") for n in range(3)),
     *((rf"\.bn{n + 1}\.", f".layer.{n}.normalization.") for n in range(3)),
 )
-
-
-@dataclass(frozen=True)
-class Detections:
-    labels: list[str]
-    scores: np.ndarray  # (n,)
-    boxes: np.ndarray  # (n, 4) pixels
-
-    @classmethod
-    def of(cls, slots: Slots) -> Detections:
-        found = slots.slots
-        boxes = np.reshape([slot.box for slot in found], (-1, 4))
-        return cls([slot.label for slot in found], np.array([slot.score for slot in found]), boxes)
 
 
 def _channels_first(bgr: np.ndarray, size: tuple[int, int]) -> torch.Tensor:

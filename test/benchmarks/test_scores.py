@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score, jaccard_score
 from support import ocl
 
 from ocl_ros.benchmarks import scores
-from ocl_ros.training.teachers import Detections
+from ocl_ros.training.detections import Detections
 
 IMAGE = {
     "annotations": [

@@ -14,7 +14,7 @@ from ocl_ros.perception.stage import Perception
 from ocl_ros.pipeline import Pipeline
 from ocl_ros.sim.rooms import furnish
 from ocl_ros.sim.tours import CAMERA, look, tour
-from ocl_ros.training.labelling import read_coco
+from ocl_ros.training.coco_files import read_coco
 from ocl_ros.values.configs import ContextConfig, GraphConfig, PerceptionConfig
 from ocl_ros.values.frame import SECOND, Detection, Frame
 from ocl_ros.values.geometry import Box

@@ -17,8 +17,8 @@ from ocl_ros.networks.slot_models.files import load_model
 from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.training import augment, budget
 from ocl_ros.training.budget import Budget, train_within
+from ocl_ros.training.coco_files import read_coco
 from ocl_ros.training.coco_folders import find_annotations, read_labelled, sized
-from ocl_ros.training.labelling import read_coco
 from ocl_ros.training.renders import render_photos
 from ocl_ros.training.site_photos import site_photos, views
 from ocl_ros.training.trainer import Course, Schedule

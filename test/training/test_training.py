@@ -9,10 +9,10 @@ from support import ocl
 from ocl_ros.context.stage import Context
 from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.training import augment, room_views
-from ocl_ros.training.labelling import additions, encode_mask
+from ocl_ros.training.coco_files import encode_mask
+from ocl_ros.training.detections import Detections, additions
 from ocl_ros.training.memory import build_memory
 from ocl_ros.training.room_views import read_layouts
-from ocl_ros.training.teachers import Detections
 from ocl_ros.training.trainer import Course, Schedule, train
 from ocl_ros.values.configs import ContextConfig
 from ocl_ros.values.scene_file import parse_scene
@@ -59,7 +59,7 @@ def test_a_mirrored_crop_moves_boxes_and_masks_alike():
 def test_the_teacher_adds_only_what_people_did_not_label():
     boxes = np.array([[0, 0, 10, 10], [20, 0, 30, 10], [40, 0, 50, 10], [60, 0, 70, 10]], float)
     found = Detections(["cup", "chair", "cup", "cup"], np.array([0.99, 0.99, 0.9, 0.5]), boxes)
-    added = additions(found, [{"bbox": [0, 0, 10, 10], "isthing": 1}], {"chair"})
+    added = additions(found, [{"bbox": [0, 0, 10, 10], "isthing": 1}], {"chair"}, (0.35, 0.8))
     assert [(a["bbox"][0], a["iscrowd"]) for a in added] == [(40, 0), (60, 1)]
 
 
