@@ -5,16 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ocl_ros.networks.backbone import WIDTH as BLOCK
 from ocl_ros.networks.boxes import cell_centres
 from ocl_ros.networks.slot_attention import SlotAttention, mlp
-from ocl_ros.values.errors import ModelError
-from ocl_ros.values.folders import replacing
-from ocl_ros.values.weights import FEATURE_SLOTS, GROUPS, TOKEN, VERSIONS, read_metadata
+from ocl_ros.networks.weight_files import load_weights, save_weights
+from ocl_ros.values.weights import FEATURE_SLOTS, GROUPS, TOKEN, read_metadata
 
 _WIDTH, _ITERATIONS = 64, 2
 _TERMS = 6  # of a quadratic in x and y
@@ -83,21 +81,13 @@ class FeatureSlots(nn.Module):
         return slots, attention, offsets
 
     def save(self, path: Path) -> None:
-        tensors = {name: value.cpu().contiguous() for name, value in self.state_dict().items()}
-        header = {"kind": FEATURE_SLOTS, "version": str(VERSIONS[FEATURE_SLOTS])}
-        with replacing(path) as scratch:
-            save_file(tensors, scratch, header)
+        save_weights(self, path, FEATURE_SLOTS)
 
     @classmethod
     def load(cls, path: Path) -> FeatureSlots:
         read_metadata(path, FEATURE_SLOTS)
         model = cls()
-        try:
-            model.load_state_dict(load_file(path))
-        except RuntimeError as error:
-            raise ModelError(
-                f"{path} does not hold the weights that its header describes"
-            ) from error
+        load_weights(model, path)
         return model.eval()
 
 

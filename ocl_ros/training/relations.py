@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional
 
 from ocl_ros.networks.relation_network import RelationNetwork
+from ocl_ros.networks.weight_files import save_weights
 from ocl_ros.relations import spatial
 from ocl_ros.relations.arrangement import Arrangement
 from ocl_ros.relations.learned import EDGES, PAIR_WIDTH, QUESTIONS, Terms
@@ -25,9 +25,7 @@ from ocl_ros.training.references import Reference
 from ocl_ros.training.relation_cases import KnownRoom, Rng, arranged, cluttered, half_seen, shaken
 from ocl_ros.training.room_views import Layout
 from ocl_ros.training.trainer import Course, Schedule, train
-from ocl_ros.values.folders import replacing
 from ocl_ros.values.labels import UNKNOWN
-from ocl_ros.values.weights import VERSIONS
 
 _WIDTH, _DEPTH = 64, 3
 _COMMON = 30  # objects that a label must have in the rooms, to get a vector of its own
@@ -76,13 +74,7 @@ def train_relations(
     with tempfile.TemporaryDirectory() as folder:
         schedule = Schedule(steps, 4e-3, checkpoint_every=1000)
         train(Course(network, losses, schedule, Path(folder, "checkpoint"), bf16=False))
-    about = {
-        "kind": "relations",
-        "version": str(VERSIONS["relations"]),
-        "labels": json.dumps(labels),
-    }
-    with replacing(out) as scratch:
-        save_file(network.state_dict(), scratch, about)
+    save_weights(network, out, "relations", {"labels": json.dumps(labels)})
 
 
 def build_network(labels: int) -> RelationNetwork:

@@ -6,17 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
 
 from ocl_ros.networks.slot_models.autoencoder import SlotAutoencoder
 from ocl_ros.networks.slot_models.genesis import Genesis
 from ocl_ros.networks.slot_models.model import SlotModel
 from ocl_ros.networks.slot_models.monet import Monet
 from ocl_ros.networks.slot_models.space import Space
+from ocl_ros.networks.weight_files import load_weights, save_weights
 from ocl_ros.values.configs import ARCHITECTURES
-from ocl_ros.values.errors import ModelError
-from ocl_ros.values.folders import replacing
-from ocl_ros.values.slot_models import SlotModelConfig
+from ocl_ros.values.slot_models import KIND, SlotModelConfig
 
 _MODELS: dict[str, Callable[[SlotModelConfig], SlotModel]] = dict(
     zip(ARCHITECTURES, (SlotAutoencoder, Monet, Genesis, Space), strict=True)
@@ -31,16 +29,11 @@ def build_model(config: SlotModelConfig, seed: int = 0) -> SlotModel:
 
 def save_model(model: SlotModel, path: Path, notes: dict[str, str] | None = None) -> None:
     """`notes` go into the header, beside the config."""
-    tensors = {name: value.cpu().contiguous() for name, value in model.state_dict().items()}
-    with replacing(path) as scratch:
-        save_file(tensors, scratch, (notes or {}) | model.config.metadata())
+    save_weights(model, path, KIND, (notes or {}) | model.config.metadata())
 
 
 def load_model(path: Path) -> SlotModel:
     """On the CPU, in eval mode."""
     model = build_model(SlotModelConfig.read(path))
-    try:
-        model.load_state_dict(load_file(path))
-    except RuntimeError as error:
-        raise ModelError(f"{path} does not hold the weights that its header describes") from error
+    load_weights(model, path)
     return model.eval()

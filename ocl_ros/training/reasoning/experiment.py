@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ocl_ros.networks.weight_files import save_weights
 from ocl_ros.training.trainer import Batch, Course, Schedule, train
 from ocl_ros.values.errors import ModelError
-from ocl_ros.values.folders import replacing
-from ocl_ros.values.weights import VERSIONS, read_metadata
+from ocl_ros.values.weights import read_metadata
 
 KIND = "reasoning"
 Table = dict[str, dict[str, float]]  # by row, then by column
@@ -72,15 +72,10 @@ class Experiment:
         courses = [self._course(solver, material, steps, folder) for solver in self.solvers]
         train(*courses)
         networks = nn.ModuleDict({course.name: course.network for course in courses})
-        self._save(networks, material.words, steps, out)
+        about = {"experiment": self.name, "words": json.dumps(material.words), "steps": str(steps)}
+        save_weights(networks, out, KIND, about)
         shutil.rmtree(folder)
         return self.marks(networks, material.validation)
-
-    def _save(self, networks: nn.ModuleDict, words: Sequence[str], steps: int, out: Path) -> None:
-        about = {"experiment": self.name, "words": json.dumps(words), "steps": str(steps)}
-        tensors = {name: value.cpu().contiguous() for name, value in networks.state_dict().items()}
-        with replacing(out) as scratch:
-            save_file(tensors, scratch, {"kind": KIND, "version": str(VERSIONS[KIND]), **about})
 
     def load(self, path: Path) -> tuple[nn.ModuleDict, list[str]]:
         """The networks, and their words."""
