@@ -6,6 +6,8 @@ from torch import Tensor, nn
 
 
 class RelationNetwork(nn.Module):
+    """`relate` is g, and `f` is f. The sum between them is the caller's, who chooses the pairs."""
+
     def __init__(
         self, objects: int, question: int, outputs: int, *, width: int, depth: int, pair: int = 0
     ) -> None:
@@ -18,13 +20,6 @@ class RelationNetwork(nn.Module):
         self.pair = nn.Linear(pair, width, bias=False) if pair else None
         self.g = nn.ModuleList(nn.Linear(width, width) for _ in range(depth - 1))
         self.f = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, outputs))
-
-    def forward(self, objects: Tensor, question: Tensor, present: Tensor | None = None) -> Tensor:
-        """Objects (b, n, d), a question (b, q) and which objects are there (b, n), to (b, outputs)."""
-        relations = self.relate(objects[:, :, None], objects[:, None], question[:, None, None])
-        if present is not None:
-            relations = relations * (present[:, :, None] & present[:, None])[..., None]
-        return self.f(relations.sum((1, 2)))
 
     def relate(
         self, first: Tensor, second: Tensor, question: Tensor, pair: Tensor | None = None

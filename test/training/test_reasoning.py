@@ -37,12 +37,17 @@ def run(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
 
 
-def test_the_relation_network_is_f_of_the_sum_of_g_over_all_pairs():
+def test_g_is_an_mlp_on_each_pair_and_the_question_side_by_side():
     torch.manual_seed(0)
-    network = RelationNetwork(3, 2, 4, width=8, depth=3)
-    objects, question = torch.randn(4, 3), torch.randn(2)
-    total = sum(network.relate(first, second, question) for first in objects for second in objects)
-    assert torch.allclose(network(objects[None], question[None]), network.f(total), atol=1e-5)
+    network = RelationNetwork(3, 2, 4, width=8, depth=2, pair=1)
+    objects, question, pair = torch.randn(4, 3), torch.randn(2), torch.randn(4, 4, 1)
+    relations = network.relate(objects[:, None], objects[None], question, pair)
+    layers = network.first, network.second, network.question, network.pair
+    weight = torch.cat([layer.weight for layer in layers], 1)
+    for i, j in np.ndindex(4, 4):
+        inputs = torch.cat([objects[i], objects[j], question, pair[i, j]])
+        hidden = (weight @ inputs + network.question.bias).relu()
+        torch.testing.assert_close(relations[i, j], network.g[0](hidden).relu())
 
 
 @pytest.mark.parametrize("pairwise", [True, False])
