@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
+from ocl_ros.training.checkpoints import steps_in
 from ocl_ros.training.trainer import Batch, Course, Schedule, train
 from ocl_ros.values.errors import InputError, ModelError
 from ocl_ros.values.folders import replacing
@@ -31,10 +33,8 @@ class Budget:
         self.checkpoint, self.board = folder / "checkpoint.safetensors", folder / "board"
         self._file = folder / "clock.json"
         if self._file.exists():
-            try:
+            with self._reading(self._file):
                 self._began -= float(json.loads(self._file.read_bytes())["seconds"])
-            except (ValueError, KeyError, TypeError) as error:
-                raise InputError(f"{self._file} is damaged: delete {folder}") from error
 
     @property
     def spent(self) -> float:
@@ -44,6 +44,10 @@ class Budget:
     def left(self) -> float:
         return self.seconds - self.spent
 
+    def steps_taken(self, checkpoint: Path) -> int:
+        with self._reading(checkpoint):
+            return steps_in(checkpoint) if checkpoint.exists() else 0
+
     def until(self, share: float) -> float:
         """The time at which this share of what is left will have gone."""
         return time.monotonic() + share * self.left
@@ -52,16 +56,25 @@ class Budget:
         """Made once, so that a resumed run learns from the same views."""
         path = self.folder / "views.safetensors"
         if path.exists():
-            return load_file(path)
+            with self._reading(path):
+                return load_file(path)
         arrays = make()
         with replacing(path) as scratch:
             save_file(arrays, scratch)
-        self.keep()
+        self.note_time()
         return arrays
 
-    def keep(self) -> None:
+    def note_time(self) -> None:
         with replacing(self._file) as scratch:
             scratch.write_text(json.dumps({"version": _VERSION, "seconds": self.spent}))
+
+    @contextmanager
+    def _reading(self, path: Path) -> Iterator[None]:
+        """The whole folder must go, or a new start would have only the time that was left."""
+        try:
+            yield
+        except (SafetensorError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged: delete {self.folder}") from error
 
 
 @dataclass(frozen=True)
@@ -80,15 +93,13 @@ def train_within(course: Course, budget: Budget) -> int:
 
     They are counted anew after each leg, so the rate still falls to nothing as the time runs out.
     """
-    first = done = _steps_in(course.checkpoint)
+    first = done = budget.steps_taken(course.checkpoint)
     span, pace = float(np.clip(budget.seconds / _LEGS, *_LEG)), 0.0  # seconds a leg, and a step
     while not done or budget.left > max(pace, span / 4):
         if pace:
             ahead = round(budget.left / pace)
-            count, whole = (
-                min(ahead, _GROWTH * (done - first), round(span / pace) or 1),
-                done + ahead,
-            )
+            count = min(ahead, _GROWTH * (done - first), round(span / pace) or 1)
+            whole = done + ahead
         elif first:  # a step to find the pace, at about the rate that the run had come to
             count, whole = 1, max(round(first * budget.seconds / budget.spent), done + 2)
         else:
@@ -101,7 +112,7 @@ def train_within(course: Course, budget: Budget) -> int:
         done += count
         if done > first + 1:  # the very first step also pays for imports and allocation
             pace = (time.monotonic() - began) / count
-        budget.keep()
+        budget.note_time()
     if done == first:
         train(_leg(course, done, done, 0))  # which loads the checkpoint
     return done
@@ -119,13 +130,3 @@ def _leg(course: Course, end: int, whole: int, left: float) -> Course:
         draw=draw if course.draw else None,
         name=f"{int(left // 60)}:{int(left % 60):02d} left",
     )
-
-
-def _steps_in(checkpoint: Path) -> int:
-    if not checkpoint.exists():
-        return 0
-    try:
-        with safe_open(checkpoint, "numpy") as file:
-            return int(file.get_tensor("step"))
-    except SafetensorError as error:
-        raise InputError(f"{checkpoint} is damaged: delete {checkpoint.parent}") from error

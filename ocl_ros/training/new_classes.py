@@ -6,8 +6,9 @@ Only the weights that score the new labels learn. A few photos would else wear a
 from __future__ import annotations
 
 import json
-import time
+import timeit
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -93,11 +94,10 @@ def _plan(images: Sequence[Record], new: list[str], budget: Budget, say: Say) ->
 
 
 def _seconds_a_view() -> float:
-    backbone, times = open_backbone("cpu", threads=cores_for(PerceptionConfig())), []
-    for _ in range(4):
-        times.append(time.monotonic())
-        backbone.encode([np.zeros((480, 640, 3), np.uint8)], (18, 24))
-    return 1.3 * (time.monotonic() - times[1]) / 3  # with reading, warping and writing
+    backbone = open_backbone("cpu", threads=cores_for(PerceptionConfig()))
+    encode = partial(backbone.encode, [np.zeros((480, 640, 3), np.uint8)], (18, 24))
+    seconds = timeit.timeit(encode, setup=encode, number=3) / 3  # the first call also allocates
+    return 1.3 * seconds  # with reading, warping and writing
 
 
 class _NewRows(nn.Module):

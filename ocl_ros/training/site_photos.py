@@ -43,7 +43,7 @@ def site_photos(source: Path, topic: str, budget: Budget, say: Say) -> list[Path
         if not (folder / "complete").exists():
             _extract(source, topic, folder, budget, say)
             (folder / "complete").touch()
-            budget.keep()
+            budget.note_time()
         photos = find_photos([folder])
     return [photos[n] for n in np.random.default_rng(0).permutation(len(photos))]
 

@@ -73,6 +73,18 @@ def test_a_course_fills_its_time_at_any_pace_and_resumes_with_what_is_left(tmp_p
     assert (run(), len(shares)) == (steps, taken)
 
 
+@pytest.mark.parametrize("name", ["clock.json", "views.safetensors", "checkpoint.safetensors"])
+def test_damaged_work_is_named(tmp_path, name):
+    def resume():
+        time = Budget(1, tmp_path, 0)
+        time.kept(dict)
+        time.steps_taken(time.checkpoint)
+
+    (tmp_path / name).write_bytes(b"cut short")
+    with pytest.raises(InputError, match=f"{name} is damaged: delete {tmp_path}$"):
+        resume()
+
+
 def test_frames_are_taken_from_all_along_a_video_and_cropped_for_more(tmp_path):
     video = cv2.VideoWriter(str(tmp_path / "v.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 10, (32, 24))
     for number in range(120):

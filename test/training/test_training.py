@@ -15,6 +15,7 @@ from ocl_ros.training.memory import build_memory
 from ocl_ros.training.room_views import read_layouts
 from ocl_ros.training.trainer import Course, Schedule, train
 from ocl_ros.values.configs import ContextConfig
+from ocl_ros.values.errors import InputError
 from ocl_ros.values.scene_file import parse_scene
 
 
@@ -37,6 +38,19 @@ def test_an_interrupted_run_resumes_exactly(tmp_path):
     (resumed, steps), (whole, _) = fit("broken"), fit("whole")
     assert steps == 5
     assert torch.equal(resumed, whole)
+
+
+def test_a_checkpoint_that_cannot_be_resumed_is_named(tmp_path):
+    def fit(width):
+        network = torch.nn.Linear(1, width)
+        train(Course(network, lambda _: {"fit": network.bias.sum()}, Schedule(1), tmp_path / "c"))
+
+    fit(1)
+    with pytest.raises(InputError, match="another network's: delete it"):
+        fit(2)
+    (tmp_path / "c").write_bytes(b"cut short")
+    with pytest.raises(InputError, match="c is damaged"):
+        fit(1)
 
 
 def test_a_mirrored_crop_moves_boxes_and_masks_alike():
