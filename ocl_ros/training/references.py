@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import gzip
 import json
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,5 +35,5 @@ def read_references(path: Path) -> list[Reference]:
                 )
                 for row in csv.DictReader(lines)
             ]
-    except (OSError, EOFError, ValueError, KeyError, TypeError, csv.Error) as error:
+    except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, csv.Error) as error:
         raise InputError(f"{path} is not a file of Sr3D sentences: {error!r}") from error

@@ -123,3 +123,14 @@ def test_other_zip_files_are_refused(tmp_path, content):
         files.writestr("scenes/a.json" if content else "other.txt", content or "")
     with pytest.raises(InputError, match="CLEVR"):
         read_scenes(tmp_path / "clevr.zip")
+
+
+def test_a_corrupt_zip_file_is_refused(tmp_path):
+    path, name = tmp_path / "clevr.zip", "scenes/a.json"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as files:
+        files.writestr(name, "{}")
+    content = bytearray(path.read_bytes())
+    content[content.index(name.encode()) + len(name)] = 0xFF  # a block of no known type
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="CLEVR"):
+        read_scenes(path)

@@ -12,6 +12,7 @@ from ocl_ros.training import augment, room_views
 from ocl_ros.training.coco_files import encode_mask
 from ocl_ros.training.detections import Detections, additions
 from ocl_ros.training.memory import build_memory
+from ocl_ros.training.references import read_references
 from ocl_ros.training.room_views import read_layouts
 from ocl_ros.training.trainer import Course, Schedule, train
 from ocl_ros.values.configs import ContextConfig
@@ -116,3 +117,10 @@ def test_a_memory_is_built_from_layouts_and_then_recalled(tmp_path, monkeypatch)
     build_memory(read_layouts(tmp_path / "layouts.gz")).save(tmp_path / "memory.safetensors")
     context = Context(ContextConfig(memory=str(tmp_path / "memory.safetensors")))
     assert context(parse_scene(scene("refrigerator"))).scene_class.label == "corridor"
+
+
+@pytest.mark.parametrize("read", [read_layouts, read_references])
+def test_a_corrupt_gzip_file_is_refused(tmp_path, read):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(b"")[:10] + b"\xff" * 20)
+    with pytest.raises(InputError, match="is not a file of"):
+        read(tmp_path / "a.gz")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -71,7 +72,7 @@ def read_scenes(archive: Path) -> list[Scene]:
         with zipfile.ZipFile(archive) as files:
             names = sorted(n for n in files.namelist() if "scenes/" in n and n.endswith(".json"))
             scenes = [_scene(s) for name in names for s in json.loads(files.read(name))["scenes"]]
-    except (zipfile.BadZipFile, ValueError, LookupError, TypeError) as error:
+    except (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError) as error:
         raise InputError(f"{archive} is not a zip file of CLEVR's scenes: {error!r}") from error
     if not scenes:
         raise InputError(f"{archive} has no CLEVR scenes under scenes/")
