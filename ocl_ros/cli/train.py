@@ -1,5 +1,6 @@
 """`ocl train`: rebuilds the shipped weights, or makes your own."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -27,10 +28,15 @@ Work = Annotated[Path, typer.Option(help="Keeps features (0.5 MB a view) and the
 
 
 def _weighted(words: list[str], default: float) -> dict[Path, float]:
-    try:
-        return {Path(name): float(n or default) for name, _, n in (w.partition("=") for w in words)}
-    except ValueError as error:
-        raise InputError(f"a number must follow the = sign: {error}") from error
+    weights = {}
+    for name, _, number in (word.partition("=") for word in words):
+        try:
+            weights[Path(name)] = weight = float(number or default)
+        except ValueError:
+            weight = math.nan
+        if not 0 < weight < math.inf:
+            raise InputError(f"{name}= takes a number above 0, not {number!r}")
+    return weights
 
 
 @app.command()

@@ -38,7 +38,7 @@ def read_coco(path: Path) -> list[Record]:
         for annotation in coco.get("annotations", []):
             category = categories[annotation["category_id"]]
             named = {"label": canonical(category["name"]), "isthing": category.get("isthing", 1)}
-            annotations[annotation["image_id"]].append(named | annotation)
+            annotations[annotation["image_id"]].append(named | {"iscrowd": 0} | annotation)
         return [
             {
                 "complete": vocabulary if image.get("labelled", True) else [],

@@ -71,7 +71,7 @@ def _checked(annotation: Record, path: Path) -> Record:
         raise InputError(f"{path} has a class called {label[:80]!r}: {error}") from error
     if not sound:
         raise InputError(f"annotation {annotation.get('id')} of {path} has no bbox of four numbers")
-    return {"label": label, "bbox": box, "isthing": 1, "iscrowd": bool(annotation.get("iscrowd"))}
+    return {"label": label, "bbox": box, "isthing": 1, "iscrowd": bool(annotation["iscrowd"])}
 
 
 def sized(image: Record, bgr: np.ndarray) -> Record:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import zlib
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -22,19 +23,18 @@ from torch.nn.utils.rnn import pad_sequence
 from ocl_ros.camera.photos import read_photo
 from ocl_ros.perception.model_files import backbone_onnx, fetch_backbone
 from ocl_ros.perception.onnx_runtime import network_inputs, open_session
+from ocl_ros.perception.runtimes import Grid
 from ocl_ros.training import augment
 from ocl_ros.training.coco_files import Record, read_coco
 from ocl_ros.values.folders import replacing
 from ocl_ros.values.weights import PATCH, ModelCard
 
 _HELD_OUT = 16  # one photo in so many is kept back to calibrate the scores
-_LEVELS = 127 / np.arcsinh(
-    20
-)  # features are stored as arcsinh in bytes: fine near 0, never clipped
+# Features are stored as arcsinh in bytes, which is fine near 0. Layer norm keeps them under 20.
+_LEVELS = 127 / np.arcsinh(20)
 CODE_VALUES = torch.sinh((torch.arange(256) - 128) / _LEVELS)
 _BF16_BITS = CODE_VALUES.bfloat16().view(torch.int16).numpy()
 
-Grid = tuple[int, int]
 View = tuple[Path, Path]  # its features, and its targets: new labels need no new features
 
 
@@ -95,10 +95,7 @@ def cache_views(
     views = Views(defaultdict(list), defaultdict(list))
     for path, count in sets.items():
         images = read_coco(path)
-        photos = repr([path.stem, *(image["path"] for image in images)]).encode()
-        names = [
-            hashlib.sha256(text).hexdigest()[:8] for text in (photos, photos + path.read_bytes())
-        ]
+        names = _names(path, images, card)
         for index, image in enumerate(images):
             held_out = plain or (hold_out and index % _HELD_OUT == 0)
             copies = 1 if held_out else int(count + np.random.default_rng(index).random())
@@ -109,21 +106,22 @@ def cache_views(
                 seen, true = (folder / f"{name}-{view}.safetensors" for name in names)
                 (views.held_out if held_out else views.train)[grid].append((seen, true))
                 if not true.exists():
+                    chance = None if held_out else rng
                     jobs.append(
-                        partial(
-                            _write_view,
-                            backbone,
-                            image,
-                            grid,
-                            (seen, true),
-                            None if held_out else rng,
-                            card,
-                        )
+                        partial(_write_view, backbone, image, grid, (seen, true), chance, card)
                     )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for _ in track(pool.map(lambda job: job(), jobs), "Caching features", total=len(jobs)):
             pass
     return views
+
+
+def _names(path: Path, images: list[Record], card: ModelCard) -> list[str]:
+    """For a set's features, and for its targets: digests of all that each is made from."""
+    photos = [(image["path"], zlib.crc32(image["path"].read_bytes())) for image in images]
+    seen = repr([path.stem, *photos]).encode()
+    true = seen + path.read_bytes() + repr(card.labels).encode()
+    return [hashlib.sha256(text).hexdigest()[:8] for text in (seen, true)]
 
 
 def _choose_grid(image: Record, rng: np.random.Generator) -> Grid:

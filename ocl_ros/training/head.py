@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from ocl_ros.networks.boxes import iou, take
 from ocl_ros.networks.head import ITERATIONS, Head
+from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.training.augment import CARD
 from ocl_ros.training.feature_cache import Batch, View, cache_views
 from ocl_ros.training.losses import blame_for_guesses, head_losses, match_slots
@@ -29,12 +30,13 @@ def train_head(
     sets: dict[Path, float], out: Path, *, work: Path, schedule: Schedule, start: dict[Path, float]
 ) -> None:
     """`work` keeps the cached features and the checkpoint; `start` weighs heads to go on from."""
-    views = cache_views(sets, work / "views")
+    torch.manual_seed(schedule.seed)
+    head = _average(start) if start else Head(CARD)
+    views = cache_views(sets, work / "views", card=head.card)
     if not views.train:
         raise InputError("there are too few photos to train on")
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    torch.manual_seed(schedule.seed)
-    head = (_average(start) if start else Head(CARD)).to(device)
+    head.to(device)
     buckets = list(views.train.values())
 
     def losses(rng: np.random.Generator) -> dict[str, Tensor]:
@@ -42,7 +44,8 @@ def train_head(
         head.iterations = 0 if rng.random() < _WITHOUT_ITERATIONS else ITERATIONS
         return head_losses(head, batch)
 
-    run = hashlib.sha256(repr((buckets, schedule, start)).encode()).hexdigest()[:8]
+    origins = [(ModelFiles.of(str(path)).model_id, share) for path, share in start.items()]
+    run = hashlib.sha256(repr((buckets, schedule, origins)).encode()).hexdigest()[:8]
     train(Course(head, losses, schedule, work / f"checkpoint-{run}.safetensors"))
     head.iterations = ITERATIONS
     calibrate(head, [path for bucket in views.held_out.values() for path in bucket])
@@ -65,6 +68,8 @@ def _average(shares: dict[Path, float]) -> Head:
     """An early and a late head of one lineage average to one that overfits less than the late."""
     heads, total = {path: Head.load(path) for path in shares}, sum(shares.values())
     head = next(iter(heads.values()))
+    if any(other.card != head.card for other in heads.values()):
+        raise InputError("heads with different labels cannot be averaged")
     head.load_state_dict(
         {
             name: sum(

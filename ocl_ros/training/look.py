@@ -13,8 +13,10 @@ from rich.progress import track
 from ocl_ros.networks.head import Head, whole_picture
 from ocl_ros.perception.model_files import backbone_onnx
 from ocl_ros.perception.onnx_runtime import open_session
+from ocl_ros.perception.runtimes import Grid
 from ocl_ros.training.activation import learn_strengths
-from ocl_ros.training.feature_cache import Batch, Grid, View, cache_views
+from ocl_ros.training.feature_cache import Batch, View, cache_views
+from ocl_ros.values.errors import InputError
 from ocl_ros.values.labels import UNKNOWN
 from ocl_ros.values.weights import PATCH
 
@@ -32,6 +34,8 @@ def train_look(sets: dict[Path, float], out: Path, *, start: Path, work: Path) -
         if count >= 2:
             plain = cache_views({path: count}, work / "views", plain=True)
             examples += _examples(plain.held_out, _PLAIN * count)
+    if not examples:
+        raise InputError("no photo has a `room` or a `scene`, so there is no look to learn")
     unknown = head.card.rooms.index(UNKNOWN)
     examples += [(blank, unknown, max(sets.values()) / _OTHER) for blank in _blank_walls()]
     pictures, kinds, shares = (np.array(column) for column in zip(*examples, strict=True))

@@ -16,6 +16,7 @@ from ocl_ros.sim.render import Renderer
 from ocl_ros.sim.rooms import Item, Room, furnish
 from ocl_ros.sim.tours import CAMERA, look, path, photograph
 from ocl_ros.training.coco_files import Record, encode_mask, write_coco
+from ocl_ros.values.errors import InputError
 from ocl_ros.values.labels import OBJECTS, SEATED_ROOMS
 
 TRAINING_SEEDS = 100_000  # benchmarks and demos use the seeds below it
@@ -29,6 +30,8 @@ def render_photos(
 
     With `rows`, each room holds one long, tight row of chairs, the hardest thing to tell apart.
     """
+    if not out.suffix:
+        raise InputError(f"{out} would be both the file and its folder of photos: add .json")
     folder, camera = out.with_suffix("").resolve(), CAMERA.resized(448, 336)
     folder.mkdir(parents=True, exist_ok=True)
     images: list[Record] = []

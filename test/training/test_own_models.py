@@ -9,41 +9,19 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from typer.testing import CliRunner
 
-from ocl_ros.cli.main import app
 from ocl_ros.networks.head import Head
 from ocl_ros.networks.slot_models.files import load_model
-from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.training import augment, budget
 from ocl_ros.training.budget import Budget, train_within
 from ocl_ros.training.coco_files import read_coco
 from ocl_ros.training.coco_folders import find_annotations, read_labelled, sized
-from ocl_ros.training.renders import render_photos
 from ocl_ros.training.site_photos import site_photos, views
 from ocl_ros.training.trainer import Course, Schedule
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.weights import SHIPPED_HEAD, ModelCard
 
 HURRIED = "--minutes", 0.001  # which still gives a view and a step
-
-
-def ocl(*words):
-    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
-
-
-@pytest.fixture(scope="module")
-def rendered(tmp_path_factory):
-    path = tmp_path_factory.mktemp("site") / "train.json"
-    render_photos(path, rooms=1, first_seed=5)
-    return path
-
-
-@pytest.fixture
-def out(model, tmp_path):
-    yield (path := tmp_path / "own.safetensors")
-    if path.exists():
-        ModelFiles.of(str(path)).head_onnx.unlink(missing_ok=True)
 
 
 def test_a_course_fills_its_time_at_any_pace_and_resumes_with_what_is_left(tmp_path, monkeypatch):
@@ -100,7 +78,9 @@ def test_frames_are_taken_from_all_along_a_video_and_cropped_for_more(tmp_path):
     assert notes == [f"Left out: {photos[0]} is not a readable photo"]
 
 
-def test_a_model_of_pixels_is_trained_from_a_bag_and_runs_without_torch(tour_bag, out, tmp_path):
+def test_a_model_of_pixels_is_trained_from_a_bag_and_runs_without_torch(
+    ocl, tour_bag, out, tmp_path
+):
     ocl(
         "train",
         "slots",
@@ -125,7 +105,7 @@ def test_a_model_of_pixels_is_trained_from_a_bag_and_runs_without_torch(tour_bag
     assert json.loads((tmp_path / "run.json").read_text())["frames"] == 45
 
 
-def test_a_model_of_features_takes_photos_of_another_shape(rendered, out, tmp_path):
+def test_a_model_of_features_takes_photos_of_another_shape(ocl, rendered, out, tmp_path):
     ocl("train", "slots", rendered.with_suffix(""), "--features", *HURRIED, "--out", out)
     cv2.imwrite(
         str(tmp_path / "tall.jpg"), cv2.imread(str(read_coco(rendered)[0]["path"]))[:, :200]
@@ -137,7 +117,7 @@ def test_a_model_of_features_takes_photos_of_another_shape(rendered, out, tmp_pa
     assert sum(node["kind"] == "object" for node in nodes) == ids.max() > 1
 
 
-def test_adapting_moves_only_the_seeds_and_the_head_still_finds_chairs(rendered, out):
+def test_adapting_moves_only_the_seeds_and_the_head_still_finds_chairs(ocl, rendered, out):
     ocl("train", "slots", rendered.with_suffix(""), "--adapt", *HURRIED, "--out", out)
     old, new = (Head.load(path).state_dict() for path in (SHIPPED_HEAD, out))
     moved = {name.split(".")[0] for name in old if not torch.equal(old[name], new[name])}
@@ -145,7 +125,7 @@ def test_adapting_moves_only_the_seeds_and_the_head_still_finds_chairs(rendered,
     table = ocl(
         "bench", "boxes", rendered, "--label", "chair", "--condition", "dark", "--model", out
     )
-    assert float(table.stdout.split("|")[-2]) > 40
+    assert float(table.split("|")[-2]) > 40
 
 
 def test_a_picture_is_spoiled_in_each_way_and_a_dark_one_brightened():
@@ -157,7 +137,7 @@ def test_a_picture_is_spoiled_in_each_way_and_a_dark_one_brightened():
     assert augment.brighten(bgr // 6).mean() > 150
 
 
-def test_a_new_class_is_added_and_the_old_ones_stay(rendered, out, tmp_path):
+def test_a_new_class_is_added_and_the_old_ones_stay(ocl, rendered, out, tmp_path):
     coco = json.loads(rendered.read_text())
     for category in coco["categories"]:
         category["name"] = category["name"].replace("chair", "Docking Station")
@@ -240,7 +220,7 @@ def test_bad_labels_are_named(tmp_path):
         ([], "holds no photos"),
     ],
 )
-def test_a_bad_request_is_refused_and_leaves_nothing(tmp_path, words, cause):
+def test_a_bad_request_is_refused_and_leaves_nothing(ocl, tmp_path, words, cause):
     with pytest.raises(InputError, match=cause):
         ocl("train", "slots", tmp_path, "--out", tmp_path / "own.safetensors", *words)
     assert not list(tmp_path.iterdir())

@@ -1,14 +1,11 @@
-import os
 import zipfile
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
-from typer.testing import CliRunner
 
 from ocl_ros.benchmarks.puzzles import sort_of_clevr_marks
-from ocl_ros.cli.main import app
 from ocl_ros.networks.reasoner import Reasoner
 from ocl_ros.networks.relation_network import RelationNetwork
 from ocl_ros.training.reasoning import babi, clevr, sort_of_clevr
@@ -31,10 +28,6 @@ def archive_of(folder, text=STORY * 10, tasks=TASKS):
 
 def spoken(stories, indices):
     return " ".join(stories.words[index] for index in indices).strip()
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
 
 
 def test_g_is_an_mlp_on_each_pair_and_the_question_side_by_side():
@@ -121,14 +114,16 @@ def test_other_stories_are_refused(tmp_path, text, tasks, cause):
         Stories.read(archive_of(tmp_path, text, tasks), "test", ["", "mary"])
 
 
-def test_the_bench_names_each_missing_command_and_marks_what_was_trained(tmp_path, monkeypatch):
-    monkeypatch.setitem(os.environ, "OCL_CACHE", str(tmp_path / "cache"))
-    assert run("bench", "relations").count("is not trained: run `ocl train") == 3
-    assert "20 some task" in run("train", "babi", archive_of(tmp_path), "--steps", 2)
-    assert "compare attribute" in run("train", "clevr", "--steps", 2)
+def test_the_bench_names_each_missing_command_and_marks_what_was_trained(
+    ocl, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("OCL_CACHE", str(tmp_path / "cache"))
+    assert ocl("bench", "relations").count("is not trained: run `ocl train") == 3
+    assert "20 some task" in ocl("train", "babi", archive_of(tmp_path), "--steps", 2)
+    assert "compare attribute" in ocl("train", "clevr", "--steps", 2)
     kept = sorted(path.name for path in (tmp_path / "cache/reasoning").iterdir())
     assert kept == ["babi.safetensors", "clevr.safetensors"]
-    said = run("bench", "relations", tmp_path)
+    said = ocl("bench", "relations", tmp_path)
     assert "`ocl train sort-of-clevr`" in said
     assert "with clevr.zip in it" in said
     assert all(words in said for words in ("no pairs", "published", "tasks at 95% or better"))

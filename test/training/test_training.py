@@ -4,10 +4,8 @@ import json
 import numpy as np
 import pytest
 import torch
-from support import ocl
 
 from ocl_ros.context.stage import Context
-from ocl_ros.perception.model_files import ModelFiles
 from ocl_ros.training import augment, room_views
 from ocl_ros.training.coco_files import encode_mask
 from ocl_ros.training.detections import Detections, additions
@@ -76,26 +74,6 @@ def test_the_teacher_adds_only_what_people_did_not_label():
     found = Detections(["cup", "chair", "cup", "cup"], np.array([0.99, 0.99, 0.9, 0.5]), boxes)
     added = additions(found, [{"bbox": [0, 0, 10, 10], "isthing": 1}], {"chair"}, (0.35, 0.8))
     assert [(a["bbox"][0], a["iscrowd"]) for a in added] == [(40, 0), (60, 1)]
-
-
-@pytest.mark.usefixtures("model")
-def test_a_head_is_trained_from_renders_and_then_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert ocl("train", "render", "--rooms", 3, "--out", "set.json").returncode == 0
-    result = ocl(
-        "train", "head", "set.json=1", "--steps", 3, "--work", "work", "--out", "h.safetensors"
-    )
-    assert result.returncode == 0, result.stderr
-    assert "step 3 " in result.stdout
-    try:
-        assert (
-            ocl("photos", "set/00000.jpg", "--model", "h.safetensors", "--min-score", 0).returncode
-            == 0
-        )
-    finally:
-        ModelFiles.of("h.safetensors").head_onnx.unlink()
-    nodes = json.loads((tmp_path / "out/00000.json").read_text())["nodes"]
-    assert sum(node["kind"] == "object" for node in nodes) == 48
 
 
 def test_a_memory_is_built_from_layouts_and_then_recalled(tmp_path, monkeypatch):
