@@ -13,6 +13,7 @@ from ocl_ros.sim.toys.sets import TOY_SETS
 from ocl_ros.training import slot_recipes
 from ocl_ros.values.configs import ARCHITECTURES
 from ocl_ros.values.errors import InputError
+from ocl_ros.values.slot_models import SlotModelConfig
 
 SPRITES = TOY_SETS["multi_dsprites"]
 
@@ -53,8 +54,8 @@ def test_each_model_has_one_recipe_for_each_set():
 
 
 def test_the_bench_trains_what_is_missing_and_prints_only_its_tables(tmp_path, monkeypatch):
-    first = next(recipe for recipe in slot_recipes.RECIPES if recipe.toys == "tetrominoes")
-    tiny = replace(first, config=replace(first.config, width=8, hidden=8), steps=300, batch=2)
+    config = SlotModelConfig(size=35, slots=4, width=8, hidden=8, iterations=1, merging=0)
+    tiny = slot_recipes.Recipe("tetrominoes", config, steps=300, batch=2)
     monkeypatch.setattr(slot_recipes, "RECIPES", (tiny,))
     options = ["--out", tmp_path, "--set", "tetrominoes", "--percent", 1, "--scenes", 20]
     result = CliRunner().invoke(app, [*map(str, options), "--device", "cpu"])

@@ -13,7 +13,18 @@ from ocl_ros.values.configs import ARCHITECTURES
 from ocl_ros.values.errors import InputError, ModelError
 from ocl_ros.values.slot_models import SlotModelConfig
 
-TINY = SlotModelConfig(size=19, slots=3, width=8, hidden=8, latent=4, backgrounds=2, starts=2)
+TINY = SlotModelConfig(
+    size=19,
+    slots=3,
+    width=8,
+    hidden=8,
+    latent=4,
+    backgrounds=2,
+    starts=2,
+    iterations=2,
+    unrolled=2,
+    merging=1,
+)
 IMAGES = torch.from_numpy(np.random.default_rng(0).integers(256, size=(2, 19, 19, 3), dtype="u1"))
 
 

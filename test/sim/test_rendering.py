@@ -43,7 +43,7 @@ def test_the_bag_holds_what_was_rendered_with_a_sensors_faults(tour_bag):
     with open_recording(tour_bag, CameraConfig()) as recording:
         frame = next(iter(recording))()
     assert frame.pose == pytest.approx(shot.pose)
-    assert frame.depth == pytest.approx(shot.depth, abs=0.001)
+    np.testing.assert_allclose(frame.depth, shot.depth, rtol=0, atol=0.001)
     assert 0.005 < (frame.depth == 0).mean() < 0.4
     assert 0.002 < np.median(np.abs(frame.depth - shot.truth.depth)) < 0.05
     assert np.array_equal(cv2.imread(str(tour_bag / "masks/00000.png"), -1), shot.truth.items)

@@ -9,9 +9,14 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from support import SMALL
 
+from ocl_ros.cli import train_slots
 from ocl_ros.networks.head import Head
 from ocl_ros.networks.slot_models.files import load_model
+from ocl_ros.sim.recording import record
+from ocl_ros.sim.rooms import furnish
+from ocl_ros.sim.tours import tour
 from ocl_ros.training import augment, budget
 from ocl_ros.training.budget import Budget, train_within
 from ocl_ros.training.coco_files import read_coco
@@ -78,31 +83,19 @@ def test_frames_are_taken_from_all_along_a_video_and_cropped_for_more(tmp_path):
     assert notes == [f"Left out: {photos[0]} is not a readable photo"]
 
 
-def test_a_model_of_pixels_is_trained_from_a_bag_and_runs_without_torch(
-    ocl, tour_bag, out, tmp_path
-):
-    ocl(
-        "train",
-        "slots",
-        tour_bag,
-        "--arch",
-        "monet",
-        "--size",
-        16,
-        "--slots",
-        2,
-        *HURRIED,
-        "--out",
-        out,
-    )
+def test_a_model_of_pixels_is_trained_from_a_bag_and_runs_without_torch(ocl, out, tmp_path):
+    bag, room = tmp_path / "bag", furnish("boardroom", 3)
+    record(room, tour(room, frames=3, seed=3, camera=SMALL), bag)
+    options = "--arch", "monet", "--size", 16, "--slots", 2
+    ocl("train", "slots", bag, *options, *HURRIED, "--out", out)
     assert load_model(out).config.architecture == "monet"
     events = next(tmp_path.glob("own.safetensors.work/*/board/events*")).read_bytes()
     assert b"reconstruction" in events
     assert b"examples" in events
-    words = ["run", tour_bag, "--model", out, "--out", tmp_path, "--preset", "fast"]
+    words = ["run", bag, "--model", out, "--out", tmp_path, "--preset", "fast"]
     code = "import sys, ocl_ros.cli.main as m; m.app(standalone_mode=False); exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code, *words], check=True)
-    assert json.loads((tmp_path / "run.json").read_text())["frames"] == 45
+    assert json.loads((tmp_path / "run.json").read_text())["frames"] == 3
 
 
 def test_a_model_of_features_takes_photos_of_another_shape(ocl, rendered, out, tmp_path):
@@ -137,7 +130,8 @@ def test_a_picture_is_spoiled_in_each_way_and_a_dark_one_brightened():
     assert augment.brighten(bgr // 6).mean() > 150
 
 
-def test_a_new_class_is_added_and_the_old_ones_stay(ocl, rendered, out, tmp_path):
+def test_a_new_class_is_added_and_the_old_ones_stay(ocl, rendered, out, tmp_path, monkeypatch):
+    monkeypatch.setattr(train_slots, "prepare_model", Head.load)  # test_head.py runs such a head
     coco = json.loads(rendered.read_text())
     for category in coco["categories"]:
         category["name"] = category["name"].replace("chair", "Docking Station")

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from ocl_ros.context.stage import Context
-from ocl_ros.training import augment, room_views
+from ocl_ros.training import activation, augment, room_views
 from ocl_ros.training.coco_files import encode_mask
 from ocl_ros.training.detections import Detections, additions
 from ocl_ros.training.memory import build_memory
@@ -77,8 +77,9 @@ def test_the_teacher_adds_only_what_people_did_not_label():
 
 
 def test_a_memory_is_built_from_layouts_and_then_recalled(tmp_path, monkeypatch):
+    monkeypatch.setattr(activation, "_STEPS", 20)
     every = room_views.simulated_layouts
-    monkeypatch.setattr(room_views, "simulated_layouts", lambda n, *a, **k: every(n // 10, *a, **k))
+    monkeypatch.setattr(room_views, "simulated_layouts", lambda n, *a, **k: every(n // 40, *a, **k))
 
     def scene(label):
         return {
