@@ -38,7 +38,7 @@ def adapt_head(
     """Only the part that proposes seeds learns; the slots then read the tokens that they always have."""
     kept = budget.kept(lambda: _describe(photos, budget, device, say))
     codes, values = torch.from_numpy(kept["codes"]).to(device), CODE_VALUES.to(device)
-    say(f"Learning from {len(codes)} views, each spoiled {_SPOILED} ways, on {device}.")
+    say(f"Learning from {len(codes)} views, each with {_SPOILED} spoiled copies, on {device}.")
     head, teacher = Head.load(start).to(device), Head.load(start).propose.to(device)
     teacher.requires_grad_(False)
 

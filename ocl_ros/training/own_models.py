@@ -14,7 +14,7 @@ from ocl_ros.perception.runtimes import choose_device
 from ocl_ros.training.adapting import adapt_head
 from ocl_ros.training.budget import Budget
 from ocl_ros.training.coco_files import Record
-from ocl_ros.training.coco_folders import find_annotations, labels_of, read_labelled
+from ocl_ros.training.coco_folders import find_annotations, read_labelled
 from ocl_ros.training.new_classes import add_classes
 from ocl_ros.training.site_photos import Say, site_photos
 from ocl_ros.training.unlabelled import train_on_features, train_on_pixels
@@ -64,7 +64,6 @@ def train_own(request: Request, out: Path, budget: Budget, device: str, say: Say
 
 def _rarest_first(images: list[Record]) -> list[Record]:
     """Each class in turn, and the photos of none, so that any first few show them all."""
-    labels_of(images)
     turns, ranked = dict[str, int](), []
     for number in np.random.default_rng(0).permutation(len(images)).tolist():
         labels = {a["label"] for a in images[number]["annotations"]} or {""}
