@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ocl_ros.concepts.taught import label_for
-from ocl_ros.training.labelling import Record, read_coco
+from ocl_ros.training.coco_files import Record, read_coco
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.labels import REGIONS, UNKNOWN
 
@@ -71,7 +71,7 @@ def _checked(annotation: Record, path: Path) -> Record:
         raise InputError(f"{path} has a class called {label[:80]!r}: {error}") from error
     if not sound:
         raise InputError(f"annotation {annotation.get('id')} of {path} has no bbox of four numbers")
-    return {"label": label, "bbox": box, "isthing": 1, "iscrowd": bool(annotation.get("iscrowd"))}
+    return {"label": label, "bbox": box, "isthing": 1, "iscrowd": bool(annotation["iscrowd"])}
 
 
 def sized(image: Record, bgr: np.ndarray) -> Record:

@@ -9,41 +9,24 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from typer.testing import CliRunner
+from support import SMALL
 
-from ocl_ros.cli.main import app
+from ocl_ros.cli import train_slots
 from ocl_ros.networks.head import Head
 from ocl_ros.networks.slot_models.files import load_model
-from ocl_ros.perception.model_files import ModelFiles
+from ocl_ros.sim.recording import record
+from ocl_ros.sim.rooms import furnish
+from ocl_ros.sim.tours import tour
 from ocl_ros.training import augment, budget
 from ocl_ros.training.budget import Budget, train_within
+from ocl_ros.training.coco_files import read_coco
 from ocl_ros.training.coco_folders import find_annotations, read_labelled, sized
-from ocl_ros.training.labelling import read_coco
-from ocl_ros.training.renders import render_photos
 from ocl_ros.training.site_photos import site_photos, views
 from ocl_ros.training.trainer import Course, Schedule
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.weights import SHIPPED_HEAD, ModelCard
 
 HURRIED = "--minutes", 0.001  # which still gives a view and a step
-
-
-def ocl(*words):
-    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
-
-
-@pytest.fixture(scope="module")
-def rendered(tmp_path_factory):
-    path = tmp_path_factory.mktemp("site") / "train.json"
-    render_photos(path, rooms=1, first_seed=5)
-    return path
-
-
-@pytest.fixture
-def out(model, tmp_path):
-    yield (path := tmp_path / "own.safetensors")
-    if path.exists():
-        ModelFiles.of(str(path)).head_onnx.unlink(missing_ok=True)
 
 
 def test_a_course_fills_its_time_at_any_pace_and_resumes_with_what_is_left(tmp_path, monkeypatch):
@@ -73,6 +56,18 @@ def test_a_course_fills_its_time_at_any_pace_and_resumes_with_what_is_left(tmp_p
     assert (run(), len(shares)) == (steps, taken)
 
 
+@pytest.mark.parametrize("name", ["clock.json", "views.safetensors", "checkpoint.safetensors"])
+def test_damaged_work_is_named(tmp_path, name):
+    def resume():
+        time = Budget(1, tmp_path, 0)
+        time.kept(dict)
+        time.steps_taken(time.checkpoint)
+
+    (tmp_path / name).write_bytes(b"cut short")
+    with pytest.raises(InputError, match=f"{name} is damaged: delete {tmp_path}$"):
+        resume()
+
+
 def test_frames_are_taken_from_all_along_a_video_and_cropped_for_more(tmp_path):
     video = cv2.VideoWriter(str(tmp_path / "v.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 10, (32, 24))
     for number in range(120):
@@ -88,32 +83,22 @@ def test_frames_are_taken_from_all_along_a_video_and_cropped_for_more(tmp_path):
     assert notes == [f"Left out: {photos[0]} is not a readable photo"]
 
 
-def test_a_model_of_pixels_is_trained_from_a_bag_and_runs_without_torch(tour_bag, out, tmp_path):
-    ocl(
-        "train",
-        "slots",
-        tour_bag,
-        "--arch",
-        "monet",
-        "--size",
-        16,
-        "--slots",
-        2,
-        *HURRIED,
-        "--out",
-        out,
-    )
+def test_a_model_of_pixels_is_trained_from_a_bag_and_runs_without_torch(ocl, out, tmp_path):
+    bag, room = tmp_path / "bag", furnish("boardroom", 3)
+    record(room, tour(room, frames=3, seed=3, camera=SMALL), bag)
+    options = "--arch", "monet", "--size", 16, "--slots", 2
+    ocl("train", "slots", bag, *options, *HURRIED, "--out", out)
     assert load_model(out).config.architecture == "monet"
     events = next(tmp_path.glob("own.safetensors.work/*/board/events*")).read_bytes()
     assert b"reconstruction" in events
     assert b"examples" in events
-    words = ["run", tour_bag, "--model", out, "--out", tmp_path, "--preset", "fast"]
+    words = ["run", bag, "--model", out, "--out", tmp_path, "--preset", "fast"]
     code = "import sys, ocl_ros.cli.main as m; m.app(standalone_mode=False); exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code, *words], check=True)
-    assert json.loads((tmp_path / "run.json").read_text())["frames"] == 45
+    assert json.loads((tmp_path / "run.json").read_text())["frames"] == 3
 
 
-def test_a_model_of_features_takes_photos_of_another_shape(rendered, out, tmp_path):
+def test_a_model_of_features_takes_photos_of_another_shape(ocl, rendered, out, tmp_path):
     ocl("train", "slots", rendered.with_suffix(""), "--features", *HURRIED, "--out", out)
     cv2.imwrite(
         str(tmp_path / "tall.jpg"), cv2.imread(str(read_coco(rendered)[0]["path"]))[:, :200]
@@ -125,7 +110,7 @@ def test_a_model_of_features_takes_photos_of_another_shape(rendered, out, tmp_pa
     assert sum(node["kind"] == "object" for node in nodes) == ids.max() > 1
 
 
-def test_adapting_moves_only_the_seeds_and_the_head_still_finds_chairs(rendered, out):
+def test_adapting_moves_only_the_seeds_and_the_head_still_finds_chairs(ocl, rendered, out):
     ocl("train", "slots", rendered.with_suffix(""), "--adapt", *HURRIED, "--out", out)
     old, new = (Head.load(path).state_dict() for path in (SHIPPED_HEAD, out))
     moved = {name.split(".")[0] for name in old if not torch.equal(old[name], new[name])}
@@ -133,7 +118,7 @@ def test_adapting_moves_only_the_seeds_and_the_head_still_finds_chairs(rendered,
     table = ocl(
         "bench", "boxes", rendered, "--label", "chair", "--condition", "dark", "--model", out
     )
-    assert float(table.stdout.split("|")[-2]) > 40
+    assert float(table.split("|")[-2]) > 40
 
 
 def test_a_picture_is_spoiled_in_each_way_and_a_dark_one_brightened():
@@ -145,7 +130,8 @@ def test_a_picture_is_spoiled_in_each_way_and_a_dark_one_brightened():
     assert augment.brighten(bgr // 6).mean() > 150
 
 
-def test_a_new_class_is_added_and_the_old_ones_stay(rendered, out, tmp_path):
+def test_a_new_class_is_added_and_the_old_ones_stay(ocl, rendered, out, tmp_path, monkeypatch):
+    monkeypatch.setattr(train_slots, "prepare_model", Head.load)  # test_head.py runs such a head
     coco = json.loads(rendered.read_text())
     for category in coco["categories"]:
         category["name"] = category["name"].replace("chair", "Docking Station")
@@ -228,7 +214,7 @@ def test_bad_labels_are_named(tmp_path):
         ([], "holds no photos"),
     ],
 )
-def test_a_bad_request_is_refused_and_leaves_nothing(tmp_path, words, cause):
+def test_a_bad_request_is_refused_and_leaves_nothing(ocl, tmp_path, words, cause):
     with pytest.raises(InputError, match=cause):
         ocl("train", "slots", tmp_path, "--out", tmp_path / "own.safetensors", *words)
     assert not list(tmp_path.iterdir())

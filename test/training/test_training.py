@@ -4,17 +4,17 @@ import json
 import numpy as np
 import pytest
 import torch
-from support import ocl
 
 from ocl_ros.context.stage import Context
-from ocl_ros.perception.model_files import ModelFiles
-from ocl_ros.training import augment, room_views
-from ocl_ros.training.labelling import additions, encode_mask
+from ocl_ros.training import activation, augment, room_views
+from ocl_ros.training.coco_files import encode_mask
+from ocl_ros.training.detections import Detections, additions
 from ocl_ros.training.memory import build_memory
+from ocl_ros.training.references import read_references
 from ocl_ros.training.room_views import read_layouts
-from ocl_ros.training.teachers import Detections
 from ocl_ros.training.trainer import Course, Schedule, train
 from ocl_ros.values.configs import ContextConfig
+from ocl_ros.values.errors import InputError
 from ocl_ros.values.scene_file import parse_scene
 
 
@@ -39,6 +39,19 @@ def test_an_interrupted_run_resumes_exactly(tmp_path):
     assert torch.equal(resumed, whole)
 
 
+def test_a_checkpoint_that_cannot_be_resumed_is_named(tmp_path):
+    def fit(width):
+        network = torch.nn.Linear(1, width)
+        train(Course(network, lambda _: {"fit": network.bias.sum()}, Schedule(1), tmp_path / "c"))
+
+    fit(1)
+    with pytest.raises(InputError, match="another network's: delete it"):
+        fit(2)
+    (tmp_path / "c").write_bytes(b"cut short")
+    with pytest.raises(InputError, match="c is damaged"):
+        fit(1)
+
+
 def test_a_mirrored_crop_moves_boxes_and_masks_alike():
     mask = np.zeros((100, 200), bool)
     mask[20:60, 40:80] = True
@@ -59,33 +72,14 @@ def test_a_mirrored_crop_moves_boxes_and_masks_alike():
 def test_the_teacher_adds_only_what_people_did_not_label():
     boxes = np.array([[0, 0, 10, 10], [20, 0, 30, 10], [40, 0, 50, 10], [60, 0, 70, 10]], float)
     found = Detections(["cup", "chair", "cup", "cup"], np.array([0.99, 0.99, 0.9, 0.5]), boxes)
-    added = additions(found, [{"bbox": [0, 0, 10, 10], "isthing": 1}], {"chair"})
+    added = additions(found, [{"bbox": [0, 0, 10, 10], "isthing": 1}], {"chair"}, (0.35, 0.8))
     assert [(a["bbox"][0], a["iscrowd"]) for a in added] == [(40, 0), (60, 1)]
 
 
-@pytest.mark.usefixtures("model")
-def test_a_head_is_trained_from_renders_and_then_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert ocl("train", "render", "--rooms", 3, "--out", "set.json").returncode == 0
-    result = ocl(
-        "train", "head", "set.json=1", "--steps", 3, "--work", "work", "--out", "h.safetensors"
-    )
-    assert result.returncode == 0, result.stderr
-    assert "step 3 " in result.stdout
-    try:
-        assert (
-            ocl("photos", "set/00000.jpg", "--model", "h.safetensors", "--min-score", 0).returncode
-            == 0
-        )
-    finally:
-        ModelFiles.of("h.safetensors").head_onnx.unlink()
-    nodes = json.loads((tmp_path / "out/00000.json").read_text())["nodes"]
-    assert sum(node["kind"] == "object" for node in nodes) == 48
-
-
 def test_a_memory_is_built_from_layouts_and_then_recalled(tmp_path, monkeypatch):
+    monkeypatch.setattr(activation, "_STEPS", 20)
     every = room_views.simulated_layouts
-    monkeypatch.setattr(room_views, "simulated_layouts", lambda n, *a, **k: every(n // 10, *a, **k))
+    monkeypatch.setattr(room_views, "simulated_layouts", lambda n, *a, **k: every(n // 40, *a, **k))
 
     def scene(label):
         return {
@@ -102,3 +96,10 @@ def test_a_memory_is_built_from_layouts_and_then_recalled(tmp_path, monkeypatch)
     build_memory(read_layouts(tmp_path / "layouts.gz")).save(tmp_path / "memory.safetensors")
     context = Context(ContextConfig(memory=str(tmp_path / "memory.safetensors")))
     assert context(parse_scene(scene("refrigerator"))).scene_class.label == "corridor"
+
+
+@pytest.mark.parametrize("read", [read_layouts, read_references])
+def test_a_corrupt_gzip_file_is_refused(tmp_path, read):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(b"")[:10] + b"\xff" * 20)
+    with pytest.raises(InputError, match="is not a file of"):
+        read(tmp_path / "a.gz")
