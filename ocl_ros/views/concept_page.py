@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Callable, Mapping
 from functools import partial
 from math import isqrt
 from pathlib import Path
 
 import cv2
-import jinja2
 import numpy as np
 
 from ocl_ros.concepts.curved import CurvedConcept, lattice
 from ocl_ros.concepts.repertoire import Repertoire, Whole
-from ocl_ros.values.folders import replacing
+from ocl_ros.views.pages import inlined, write_page
 
 TICKS = 11  # drawings along each of the three dimensions; the page blends the nearest eight
 DOTS = 300  # in a plot
@@ -40,10 +38,9 @@ def write_concept_page(
         "horizontal": partial(lines.draw, 1),
         "cross": draw_cross,
     }
-    pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
-    )
-    page = pages.get_template("concept_page.html").render(
+    write_page(
+        path,
+        "concept_page.html",
         ticks=TICKS,
         sheets={name: _sheet(draw(lattice(TICKS, 3))) for name, draw in drawers.items()},
         plots={name: (axis, dots[:DOTS].tolist()) for name, (axis, dots) in plots.items()},
@@ -52,8 +49,6 @@ def write_concept_page(
         matches=lines.language.order[1].tolist(),
         tables=tables,
     )
-    with replacing(path) as scratch:
-        scratch.write_text(page, encoding="utf-8")
 
 
 def _sheet(drawings: np.ndarray) -> str:
@@ -61,6 +56,4 @@ def _sheet(drawings: np.ndarray) -> str:
     side = isqrt(drawings.shape[1])
     levels = np.rint(np.clip((drawings - 0.06) / 0.94, 0, 1) * 51).astype(np.uint8) * 5
     sheet = levels.reshape(TICKS, TICKS**2, side, side).swapaxes(1, 2).reshape(TICKS * side, -1)
-    return base64.b64encode(
-        cv2.imencode(".png", sheet, [cv2.IMWRITE_PNG_COMPRESSION, 6])[1]
-    ).decode()
+    return inlined(sheet, ".png", cv2.IMWRITE_PNG_COMPRESSION, 6)

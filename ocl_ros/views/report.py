@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,17 +9,16 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import cv2
-import jinja2
 import numpy as np
 
 from ocl_ros.perception.stage import Sight
-from ocl_ros.values.folders import replacing
 from ocl_ros.values.frame import DataClock
 from ocl_ros.values.labels import Distribution
 from ocl_ros.values.scene import SceneClass, SceneGraph
 from ocl_ros.views.colours import Rgb, id_colour, label_colour
 from ocl_ros.views.markers import RELATION_COLOURS, room_anchors
 from ocl_ros.views.overlay import draw_overlay
+from ocl_ros.views.pages import inlined, write_page
 
 T = TypeVar("T")
 
@@ -62,13 +60,13 @@ class Report:
     def write(
         self, path: Path, scene: SceneGraph, scene_class: SceneClass, run: dict[str, Any]
     ) -> None:
-        pages = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
-        )
-        pages.filters |= {"css": _css, "points": _points, "degrees": math.degrees}
-        pages.globals |= {"label_colour": label_colour, "relation_colours": RELATION_COLOURS}
         track = [moment.eye for moment in self._moments.items if moment.eye]
-        page = pages.get_template("report.html").render(
+        write_page(
+            path,
+            "report.html",
+            filters={"css": _css, "points": _points, "degrees": math.degrees},
+            label_colour=label_colour,
+            relation_colours=RELATION_COLOURS,
             scene=scene,
             scene_class=scene_class,
             run=run,
@@ -81,16 +79,13 @@ class Report:
             duration=self._clock.now,
             curves=self._curves(scene_class),
         )
-        with replacing(path) as scratch:
-            scratch.write_text(page, encoding="utf-8", errors="replace")
 
     def _curves(self, last: SceneClass) -> list[tuple[str, Rgb, list[tuple[float, float]]]]:
-        """The likeliest rooms' probabilities, against the share of the run that has passed."""
+        """The likeliest rooms' probabilities over the run, in the plot's 600 by 160 units."""
         moments = [(m.time / (self._clock.now or 1), m.rooms) for m in self._moments.items]
         moments.append((1.0, last.rooms))
-        peaks = {
-            room: max(r.get(room, 0) for _, r in moments) for _, rooms in moments for room in rooms
-        }
+        named = dict.fromkeys(room for _, rooms in moments for room in rooms)
+        peaks = {room: max(rooms.get(room, 0) for _, rooms in moments) for room in named}
         shown = sorted(peaks, key=lambda room: -peaks[room] - last.rooms.get(room, 0))[:5]
         return [
             (
@@ -114,9 +109,7 @@ def _points(points: Sequence[Sequence[float]]) -> str:
 
 def _jpeg(sight: Sight) -> str:
     overlay = draw_overlay(sight.frame.bgr, sight.slots, sight.slot_image())
-    return base64.b64encode(
-        cv2.imencode(".jpg", overlay, [cv2.IMWRITE_JPEG_QUALITY, 85])[1]
-    ).decode()
+    return inlined(overlay, ".jpg", cv2.IMWRITE_JPEG_QUALITY, 85)
 
 
 def _bounds(scene: SceneGraph, track: list[list[float]]) -> list[float] | None:
