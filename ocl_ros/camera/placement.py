@@ -9,6 +9,7 @@ import numpy as np
 from ocl_ros.camera.transforms import Moment, Transforms
 from ocl_ros.values.configs import NONE, CameraConfig
 from ocl_ros.values.geometry import OPTICAL, inverse
+from ocl_ros.values.listing import first_few
 
 WORLD_FRAMES = ("map", "world", "odom")
 _LISTED = 12  # frames in a warning
@@ -76,8 +77,7 @@ class Placement:
 
     def listing(self) -> str:
         frames = self._transforms.frames()
-        more = f" and {len(frames) - _LISTED} more" if len(frames) > _LISTED else ""
-        return f"TF has {', '.join(frames[:_LISTED])}{more}" if frames else "there is no TF at all"
+        return f"TF has {first_few(frames, _LISTED)}" if frames else "there is no TF at all"
 
     def _worlds(self, frame: str) -> list[str]:
         return [world for world in self._wanted if self._transforms.connected(world, frame)]

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.folders import home_folder
+from ocl_ros.values.listing import first_few
 from ocl_ros.values.scene_file import read_scene
 
-_LISTED = 8
+_LISTED = 8  # saved maps in a refusal
 
 
 class Shelf:
@@ -41,10 +42,7 @@ class Shelf:
         path = self.path(name.removesuffix(".json") or "scene")
         if not path.exists():
             names = sorted(other.stem for other in self.folder.glob("[!.]*.json"))
-            more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
-            raise InputError(
-                f"there is no {path}; saved: {', '.join(names[:_LISTED]) or 'none'}{more}"
-            )
+            raise InputError(f"there is no {path}; saved: {first_few(names, _LISTED) or 'none'}")
         return path
 
     def numbered(self, stem: str) -> dict[int, Path]:

@@ -12,6 +12,7 @@ from support import Oracle, filmed, played
 
 from ocl_ros.graph import inventory
 from ocl_ros.graph.keeping import Keeper
+from ocl_ros.graph.shelf import Shelf
 from ocl_ros.graph.stage import Mapper
 from ocl_ros.sim.recording import truth_of
 from ocl_ros.sim.rooms import Item, furnish
@@ -159,6 +160,16 @@ def test_no_name_leads_out_of_the_folder(folder, name):
         with pytest.raises(InputError):
             action(name)
     assert outside.stat().st_mtime_ns == stored.st_mtime_ns
+
+
+def test_a_map_that_is_not_there_is_refused_with_the_first_few_that_are(tmp_path):
+    shelf = Shelf(str(tmp_path))
+    with pytest.raises(InputError, match=r"saved: none$"):
+        shelf.to_read("mine")
+    for name in "abcdefghij":
+        (tmp_path / f"{name}.json").touch()
+    with pytest.raises(InputError, match=r"saved: a, b, c, d, e, f, g, h and 2 more$"):
+        shelf.to_read("mine")
 
 
 def test_a_full_disk_leaves_the_file_whole_and_the_map_unreset(folder, monkeypatch):
