@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from ocl_ros.concepts.known import Known
 from ocl_ros.concepts.relating import Tolerances, likeness
-from ocl_ros.concepts.slot_models import Known
 from ocl_ros.concepts.slot_regions import Region, hot_regions, rims, slot_region, slot_weights
 from ocl_ros.concepts.slot_space import Space, palettes, unit
 from ocl_ros.values.boxes import box_areas, box_intersections

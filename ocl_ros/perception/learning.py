@@ -13,7 +13,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from ocl_ros.concepts.slot_models import Known, View
+from ocl_ros.concepts.known import Known, View
 from ocl_ros.concepts.slot_recognition import Recogniser
 from ocl_ros.concepts.slot_space import Space
 from ocl_ros.concepts.taught import MOST_EXAMPLES, Example, TaughtObjects, read_example

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocl_ros.concepts.slot_models import Known, View
+from ocl_ros.concepts.known import Known, View
 from ocl_ros.concepts.slot_recognition import Recogniser
 from ocl_ros.concepts.slot_space import Space
 from ocl_ros.perception.cutting import cut_box
