@@ -35,19 +35,17 @@ class Teacher:
         self._lessons = node.publisher(msg.Lesson, "lessons", 10)
         node.listen(msg.Example, "examples", self._on_example, 10)
         node.serve(srv.Forget, "forget", self._forget)
+        node.serve(srv.ListTaught, "list_taught", self._list)
         # While `teach` waits it holds its callback group, so it has one of its own.
-        services = (
-            node.create_service(
-                srv.Teach, "teach", self._serve, callback_group=MutuallyExclusiveCallbackGroup()
-            ),
-            node.create_service(srv.ListTaught, "list_taught", self._list),
+        teach = node.create_service(
+            srv.Teach, "teach", self._serve, callback_group=MutuallyExclusiveCallbackGroup()
         )
-        node.until_inactive(lambda: [node.destroy_service(service) for service in services])
+        node.until_inactive(lambda: node.destroy_service(teach))
         node.every(0.25, self._tick)
         self.clear_forgotten()
 
     def clear_forgotten(self) -> bool:
-        """From a map that was just loaded, and after any process has forgotten a name."""
+        """Takes names that are no longer taught off the map. Returns whether it had any."""
         state = self._store.revision(), self._mapper.epoch
         stale, self._checked = state != self._checked, state
         return stale and self._mapper.retain(self._store.files().keys())
@@ -97,21 +95,22 @@ class Teacher:
         self._answer.set_result(answer)
 
     def _forget(self, request: Any) -> str:
-        with contextlib.suppress(InputError):  # another machine may know it even if this does not
-            self._send({"name": label_for(request.name), "forget": True})
-        news = self._store.forget(request.name)
+        try:  # here first, or a perception node that shares the folder could leave nothing to find
+            news = self._store.forget(request.name)
+        finally:  # another machine may know it even if this does not
+            with contextlib.suppress(InputError):
+                self._send({"name": label_for(request.name), "forget": True})
         self._mapper.retain(self._store.files().keys())
         self._publish()
         return news
 
-    def _list(self, _: Any, response: Any) -> Any:
-        counts = {label: len(files) for label, files in self._store.files().items()}
-        response.names, response.examples = list(counts), list(counts.values())
-        response.message, response.success = (
-            self._store.listing() or "nothing has been taught",
-            True,
-        )
-        return response
+    def _list(self, _: Any) -> Fields:
+        files = self._store.files()
+        return {
+            "names": list(files),
+            "examples": [len(own) for own in files.values()],
+            "message": self._store.listing() or "nothing has been taught",
+        }
 
     def _send(self, lesson: Fields) -> None:
         self._lessons.publish(live_message(msg.Lesson, lesson))

@@ -1,12 +1,22 @@
 """`teach`, `list_taught` and `forget` through the three nodes."""
 
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
 from sensor_msgs.msg import Image
 from support import running
 
 from ocl_ros import msg, srv
 from ocl_ros.camera.recordings import open_recording
+from ocl_ros.concepts.taught import Example, TaughtObjects
+from ocl_ros.graph.stage import Mapper
 from ocl_ros.nodes.base import LATCHED
-from ocl_ros.values.configs import CameraConfig
+from ocl_ros.nodes.pupil import Pupil
+from ocl_ros.nodes.teacher import Teacher
+from ocl_ros.values.configs import CameraConfig, GraphConfig
+from ocl_ros.values.errors import InputError
 from ocl_ros.wire.building import live_message
 from ocl_ros.wire.common import header_fields
 from ocl_ros.wire.sensors import image_fields
@@ -52,7 +62,8 @@ def test_things_are_taught_by_box_and_by_id_and_forgotten(client, data, tmp_path
         assert teach(name="My seat", id=chair).success
         client.until(lambda: objects("my_seat") == [chair])
         assert teach(name="Red pad", box=[221.0, 265.0, 320.0, 347.0]).success
-        assert client.call(srv.ListTaught, "/learn/list_taught").names == ["my_seat", "red_pad"]
+        taught = client.call(srv.ListTaught, "/learn/list_taught")
+        assert (taught.names, list(taught.examples)) == (["my_seat", "red_pad"], [1, 1])
 
         shown.append(second)
         client.until(lambda: any(s.taught == "red_pad" and s.box[0] > 400 for s in slots[-1].slots))
@@ -62,3 +73,18 @@ def test_things_are_taught_by_box_and_by_id_and_forgotten(client, data, tmp_path
         client.until(lambda: all(slot.taught != "red_pad" for slot in slots[-1].slots))
         assert not client.call(srv.Forget, "/learn/forget", name="red pad").success
     assert [path.name for path in (tmp_path / "objects").iterdir()] == ["my_seat"]
+
+
+def test_forgetting_succeeds_however_soon_perception_hears_of_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("OCL_HOME", str(tmp_path))
+    store, graph, eye = TaughtObjects(), Mock(), Mock()
+    store.add(Example("pad", np.zeros((8, 8, 3), np.uint8), np.ones((8, 8), bool)))
+    Pupil(eye, SimpleNamespace(learner=SimpleNamespace(store=store)))
+    Teacher(graph, Mapper(GraphConfig()), lambda: None)
+    lessons = graph.publisher().publish
+    lessons.side_effect = {c.args[1]: c.args[2] for c in eye.listen.call_args_list}["lessons"]
+    forget = {c.args[1]: c.args[2] for c in graph.serve.call_args_list}["forget"]
+    assert forget(srv.Forget.Request(name="pad")) == "pad is forgotten, with its 1 example"
+    with pytest.raises(InputError, match="nothing has been taught as pad"):
+        forget(srv.Forget.Request(name="pad"))
+    assert lessons.call_count == 2  # another machine may still know it
