@@ -89,11 +89,15 @@ class Learner:
             return
         # A second change within one tick of the file system's clock would leave the same revision.
         self._revision = revision if abs(time.time() - revision / 1e9) > 0.05 else None
-        if (files := self.store.files()) == self._files:
-            return
+        files = self.store.files()
         if sum(map(len, files.values())) > 2 * MOST_EXAMPLES:
             self.faults = [f"{self.store.folder} holds far more than {MOST_EXAMPLES} examples"]
             return
+        if files != self._files:
+            self._take_in(files)
+        self.faults = [fault for _, faults in self._known.values() for fault in faults]
+
+    def _take_in(self, files: dict[str, list[Path]]) -> None:
         self._space = space = self._space or Space.load()
         self._known = {
             label: self._known[label] if self._files.get(label) == own else self._learn(own, space)
@@ -101,7 +105,6 @@ class Learner:
         }
         known = [each for each, _ in self._known.values() if each]
         self.recogniser = Recogniser(space, known, self._method) if known else None
-        self.faults = [fault for _, faults in self._known.values() for fault in faults]
         self._files, self.labels = files, frozenset(files)
 
     def _learn(self, paths: list[Path], space: Space) -> tuple[Known | None, list[str]]:
@@ -119,8 +122,8 @@ class Learner:
         cache = path.with_name(f".{example.digest}-{space.digest}-{_CACHE}.safetensors")
         with contextlib.suppress(OSError, SafetensorError, KeyError):
             kept = load_file(cache)
-            count = len(kept) // len(names)
-            return [View(*(kept[f"{n}/{name}"] for name in names)) for n in range(max(count, 1))]
+            if count := len(kept) // len(names):
+                return [View(*(kept[f"{n}/{name}"] for name in names)) for n in range(count)]
         views = views_of(example, self._runtime, space)
         tensors = {f"{n}/{k}": v for n, view in enumerate(views) for k, v in asdict(view).items()}
         if path.exists():

@@ -9,6 +9,7 @@ import pytest
 from support import ocl
 
 from ocl_ros.camera.recordings import open_recording
+from ocl_ros.perception import learning
 from ocl_ros.perception.stage import Perception
 from ocl_ros.pipeline import Pipeline
 from ocl_ros.values.boxes import box_ious
@@ -87,6 +88,19 @@ def test_other_slots_stay_as_they_were_and_a_broken_example_is_named(kitchen):
     assert [slot.taught for slot in after].count("pad") == 1
     assert before.items() <= {slot.box: slot.raw for slot in after}.items()
     assert "junk.png is not a readable example" in perception.learner.faults[0]
+
+
+def test_a_folder_that_is_far_too_full_is_named_until_it_is_cleared(monkeypatch):
+    monkeypatch.setattr(learning, "MOST_EXAMPLES", 1)
+    learner = learning.Learner(None, "parts")
+    (folder := learner.store.folder / "heap").mkdir(parents=True)
+    for name in "abc":
+        (folder / f"{name}.png").touch()
+    learner.refresh()
+    assert "far more than 1" in learner.faults[0]
+    learner.store.forget("heap")
+    learner.refresh()
+    assert learner.faults == []
 
 
 def test_a_bad_box_is_refused_and_a_blank_picture_is_not():
