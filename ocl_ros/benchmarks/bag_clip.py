@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -27,7 +28,7 @@ def bag_clip(bag: Path, things: Path, *, step: int) -> Clip:
         frames = [source() for source in recording]
     try:
         listed = [
-            (str(thing["name"]), range(len(frames))[thing["frame"]], tuple(thing["box"]))
+            (str(thing["name"]), range(len(frames))[thing["frame"]], _corners(thing["box"]))
             for thing in json.loads(things.read_bytes())["things"]
         ]
     except (ValueError, LookupError, TypeError) as error:
@@ -41,6 +42,13 @@ def bag_clip(bag: Path, things: Path, *, step: int) -> Clip:
         targets.append(Target(name, kept.index(index), box, np.array(boxes), due))
     seconds = np.array([frames[n].stamp - frames[0].stamp for n in kept]) / SECOND
     return Clip([frames[n].bgr for n in kept], seconds, targets)
+
+
+def _corners(box: Sequence[float]) -> Corners:
+    x0, y0, x1, y1 = map(float, box)
+    if not (x0 < x1 and y0 < y1):
+        raise ValueError(f"the box {box} is empty")
+    return x0, y0, x1, y1
 
 
 def _geometry(frame: Frame) -> tuple[np.ndarray, Intrinsics, np.ndarray]:
@@ -74,9 +82,8 @@ class _Landmark:
             return np.zeros(4), 0.0
         depth = _geometry(frame)[0][y, x]
         shown = (depth == 0) | (depth > ranges - _HIDING)
-        return np.array([x.min(), y.min(), x.max() + 1, y.max() + 1]), shown.sum() / len(
-            self._surface
-        )
+        box = np.array([x.min(), y.min(), x.max() + 1, y.max() + 1])
+        return box, shown.sum() / len(self._surface)
 
     def _drift(self, frame: Frame) -> np.ndarray:
         """The shift in pixels at which the colours correlate best."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from ocl_ros.values.labels import SEATED_ROOMS, SEATS, TABLES
 
 SIZE = (160, 120)  # of the masks
 VOID, BACKGROUND = 0, 1  # thing n has the id n + 2
+Pair = tuple[float, float]  # metres along x and y
 
 
 @dataclass(frozen=True)
@@ -50,29 +51,32 @@ def recorded_film(bag: Path, inventory: Path) -> Film:
     """An inventory has places but no outlines, so the masks are drawn from the depth round them."""
     try:
         items = json.loads(inventory.read_bytes())["objects"]
-        things, sizes = [(i["label"], i["xy"]) for i in items], [i.get("size") for i in items]
+        things = [(item["label"], _pair(item["xy"])) for item in items]
+        tops = {n: _pair(item["size"]) for n, item in enumerate(items) if item["label"] in TABLES}
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{inventory} is not an inventory: {error!r}") from error
     with open_recording(bag, CameraConfig()) as recording:
         frames = [source() for source in recording]
-    return Film(things, frames, [_mask(frame, things, sizes) for frame in frames], SEATS | TABLES)
+    return Film(things, frames, [_mask(frame, things, tops) for frame in frames], SEATS | TABLES)
 
 
-def _mask(
-    frame: Frame, things: Sequence[tuple[str, Sequence[float]]], sizes: Sequence
-) -> np.ndarray:
+def _pair(numbers: Sequence[float]) -> Pair:
+    x, y = map(float, numbers)
+    return x, y
+
+
+def _mask(frame: Frame, things: Sequence[tuple[str, Pair]], tops: Mapping[int, Pair]) -> np.ndarray:
     """With the floor at z = 0: a chair is all within 0.35 m of its place, and a table is its top."""
     if frame.pose is None or frame.intrinsics is None or frame.depth is None:
         return np.full(SIZE[::-1], VOID, np.uint8)
     depth = enlarge(frame.depth, SIZE)
     points = transform(frame.pose, pixel_rays(frame.intrinsics.resized(*SIZE)) * depth[..., None])
     mask, height = np.full(depth.shape, BACKGROUND, np.uint8), points[..., 2]
-    for index in sorted(range(len(things)), key=lambda n: things[n][0] in TABLES):
+    for index in sorted(range(len(things)), key=lambda n: n in tops):
         offsets = np.abs(points[..., :2] - things[index][1])
-        if things[index][0] in TABLES:
-            inside = (offsets < np.array(sizes[index]) / 2 + 0.1).all(-1) & (
-                np.abs(height - 0.71) < 0.05
-            )
+        if index in tops:
+            over = (offsets < np.array(tops[index]) / 2 + 0.1).all(-1)
+            inside = over & (np.abs(height - 0.71) < 0.05)
         else:
             inside = (np.linalg.norm(offsets, axis=-1) < 0.35) & (np.abs(height - 0.55) < 0.45)
         mask[inside] = index + 2
