@@ -56,7 +56,7 @@ def read_header(data: Any) -> tuple[tuple[int, int], bool]:
 
 
 def decompress(data: np.ndarray, flags: int) -> np.ndarray:
-    read_header(data)
+    read_header(data)  # even if the caller has: it is cheap, and the decoder has no such limit
     try:
         pixels = cv2.imdecode(data, flags)
     except cv2.error as error:

@@ -21,10 +21,7 @@ _SMALLEST = 8  # pixels, along each side of a box
 _AROUND = 1.0  # of the thing's longer side, kept on each side of it
 _SAME = 0.6  # IoU
 _FILLED = 0.2  # the least share of its box that a mask has
-_PART, _INSIDE = (
-    0.25,
-    0.8,
-)  # the score of a slot that is part of the thing, and its share in the box
+_PART, _INSIDE = 0.25, 0.8  # a slot that is part of the thing: its score, and its share in the box
 _GRABCUT_SIDE = 200
 
 
@@ -47,7 +44,7 @@ def cut_box(runtime: Runtime, label: str, bgr: np.ndarray, box: Corners) -> Exam
         yield pixels_of(inside & (prediction.scores.max(1) > _PART))
 
     for mask in guesses():
-        if mask.sum() >= _FILLED * within.sum() and _box_of(mask, inner) >= _SAME:
+        if mask.sum() >= _FILLED * within.sum() and _box_fit(mask, inner) >= _SAME:
             return Example(label, crop, mask)
     return Example(label, crop, within)
 
@@ -55,10 +52,10 @@ def cut_box(runtime: Runtime, label: str, bgr: np.ndarray, box: Corners) -> Exam
 def cut_mask(label: str, bgr: np.ndarray, mask: np.ndarray) -> Example:
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
     box = _checked((x, y, x + width, y + height), bgr)
-    small = _surroundings(mask.astype(np.uint8) * 255, box)[0]
-    if not (small > 127).any():
+    small = _surroundings(mask.astype(np.uint8) * 255, box)[0] > 127
+    if not small.any():
         raise InputError("too little of it shows to learn from")
-    return Example(label, _surroundings(bgr, box)[0], small > 127)
+    return Example(label, _surroundings(bgr, box)[0], small)
 
 
 def main_object(runtime: Runtime, bgr: np.ndarray) -> Corners:
@@ -114,7 +111,7 @@ def look_at(
     return prediction, prediction.boxes / scale
 
 
-def _box_of(mask: np.ndarray, box: np.ndarray) -> float:
+def _box_fit(mask: np.ndarray, box: np.ndarray) -> float:
     """The IoU of the mask's own box with this one."""
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
     return float(box_ious(np.array([[x, y, x + width, y + height]]), box[None])[0, 0])
