@@ -5,12 +5,10 @@ import zipfile
 import cv2
 import numpy as np
 import pytest
-from support import ocl
-from typer.testing import CliRunner
+from sparing import printed
 
 from ocl_ros.benchmarks.omniglot import concept_answers, hausdorff_answers, learn_strokes
 from ocl_ros.benchmarks.omniglot_files import BACKGROUNDS, Omniglot
-from ocl_ros.cli.bench_concepts import app
 from ocl_ros.values.errors import InputError
 
 
@@ -45,11 +43,10 @@ def test_the_command_prints_its_figures_and_writes_the_page(tmp_path, monkeypatc
     for module in ("dimensions", "two_lines"):
         monkeypatch.setattr(f"ocl_ros.benchmarks.{module}.EPISODES", 1500)
     options = "--seeds", 1, "--crowd", 2, "--omniglot", zipped(tmp_path / "small.zip")
-    done = CliRunner().invoke(app, list(map(str, ["--out", tmp_path / "out", *options])))
-    assert done.exit_code == 0, done.exception
-    lines = [[cell.strip() for cell in line.split("|")[1:-1]] for line in done.stdout.splitlines()]
+    text = printed("bench", "concepts", "--out", tmp_path / "out", *options)
+    lines = [[cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines()]
     rows = {cells[0]: cells[1:] for cells in lines if cells}
-    assert "on 1 of 1 seeds" in done.stdout
+    assert "on 1 of 1 seeds" in text
     assert rows["a fifth of the episodes"][:2] == ["6", "6"]
     assert rows["four steps"] == rows["modified Hausdorff distance"] == ["0.0"] * 3
     assert "Hausdorff" in (tmp_path / "out/concepts.html").read_text()
@@ -81,9 +78,9 @@ def test_a_damaged_zip_is_refused(tmp_path, name, data, reason):
         Omniglot.read(zipped(tmp_path / "bad.zip", {f"one_shot_runs/run01/{name}": data}))
 
 
-def test_a_missing_zip_is_one_line_before_any_work(tmp_path):
-    done = ocl("bench", "concepts", "--out", tmp_path / "out", "--omniglot", tmp_path / "none.zip")
-    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
+def test_a_missing_zip_is_refused_before_any_work(tmp_path):
+    with pytest.raises(InputError, match=r"none\.zip is not a readable zip"):
+        printed("bench", "concepts", "--out", tmp_path / "out", "--omniglot", tmp_path / "none.zip")
     assert not (tmp_path / "out").exists()
 
 

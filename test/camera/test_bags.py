@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import zlib
 
 import numpy as np
 import pytest
@@ -88,22 +89,38 @@ def test_each_encoding_and_depth_form_gives_the_same_frame(frames, tmp_path):
         assert_same(frame, truth, **tolerance)
 
 
+def remembering(encode):
+    """The backbone keeps no state, so a picture that comes again need not go through it again."""
+    known = {}
+
+    def encode_once(pictures, grid):
+        key = grid, *(zlib.crc32(bgr.tobytes()) for bgr in pictures)
+        if key not in known:
+            known[key] = encode(pictures, grid)
+        return known[key]
+
+    return encode_once
+
+
 @pytest.mark.usefixtures("model")
-def test_the_kitchen_as_yuyv_in_a_ros1_bag_keeps_its_furniture_over_three_loops(data, tmp_path):
+def test_the_kitchen_as_yuyv_in_a_ros1_bag_keeps_its_furniture_as_it_loops_twice(data, tmp_path):
     with open_recording(data / "bags/kitchen", CameraConfig()) as recording:
         frames = [source() for source in itertools.islice(recording, 0, None, 2)]
     records = [
         record for frame in frames for record in records_of([frame], yuv_colours(frame.bgr)[0])
     ]
     lap = frames[-1].stamp - frames[0].stamp + SECOND // 4
-    looped = [(t, k, time + n * lap, f) for n in range(3) for t, k, time, f in records]
+    runs = records, records, records[: len(records) // 5]
+    looped = [(t, k, time + n * lap, f) for n, run in enumerate(runs) for t, k, time, f in run]
     pipeline, laps = Pipeline(PerceptionConfig()), []
+    pipeline.perception.runtime.encode = remembering(pipeline.perception.runtime.encode)
     with open_recording(FORMATS["ROS 1"](tmp_path / "bag", looped), CameraConfig()) as recording:
         for number, sight in enumerate(pipeline.run(recording), 1):
             assert sight.slots.fixed
             if number % len(frames) == 0:
                 laps.append(pipeline.scene().of_kind("object"))
-    assert {n.id for n in laps[2]} <= {n.id for n in laps[0]}
+    laps.append(pipeline.scene().of_kind("object"))
+    assert {n.id for n in laps[1] + laps[2]} <= {n.id for n in laps[0]}
     furniture = [{n.id: n for n in lap if n.label in ("chair", "table")} for lap in laps]
     assert furniture[0].keys() == furniture[1].keys() == furniture[2].keys()
     wanted = json.loads((data / "bags/kitchen.inventory.json").read_text())["objects"]

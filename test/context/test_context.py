@@ -13,7 +13,7 @@ from ocl_ros.sim import notional
 from ocl_ros.sim.layouts import arrange
 from ocl_ros.sim.recording import truth_of
 from ocl_ros.sim.rooms import furnish
-from ocl_ros.training.room_views import OTHER, read_layouts
+from ocl_ros.training.room_views import OTHER
 from ocl_ros.values.configs import ContextConfig
 from ocl_ros.values.errors import ModelError
 from ocl_ros.values.frame import SECOND
@@ -37,13 +37,13 @@ def test_the_shipped_memory_names_very_noisy_layouts_of_every_size(context):
     assert np.mean(wrong) <= 0.04
 
 
-def test_real_layouts_keep_their_accuracy(context, data):
-    layouts = [each for each in read_layouts(data / "layouts/dev.jsonl.gz") if each.kind != OTHER]
+def test_real_layouts_keep_their_accuracy(context, real_layouts):
+    layouts = [each for each in real_layouts if each.kind != OTHER]
     wrong = [context.classify(SceneGraph(tuple(each.nodes))).label != each.kind for each in layouts]
     assert np.mean(wrong) < 0.15
 
 
-def test_half_a_room_is_still_named_and_is_known_to_be_half():
+def test_the_walls_tell_half_a_room_from_a_whole_one():
     walls = [
         replace(thing(90 + n, "wall", centre, size), kind="region")
         for n, (centre, size) in enumerate(

@@ -24,6 +24,14 @@ counts = st.integers(0, 6)
 experiences = st.lists(st.tuples(counts, counts, st.integers(0, 2)), min_size=1, max_size=30)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def small_caches():
+    """pyactup allocates each slot's whole cache at once, which is most of the cost of a memory."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pyactup, "SIMILARITY_CACHE_SIZE", 50)
+        yield
+
+
 def both(seen, cue, **options):
     """The same experiences, a second apart, in pyactup and as our activations."""
     peer = pyactup.Memory(noise=0, decay=DECAY, mismatch=1, **({"temperature": 0.7} | options))

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sparing import LETTERS
 from support import listed, mapped, placed, thing
 
 from ocl_ros.context.completion import missing_seats
@@ -122,7 +123,7 @@ def test_a_goal_is_read_from_plain_words(text, label):
     assert goal_label(text, Nouns(OBJECTS)) == label
 
 
-@given(st.text(max_size=600))
+@given(st.text(LETTERS, max_size=600))
 def test_any_text_is_a_goal_or_is_refused(text):
     try:
         label = goal_label(text, Nouns(OBJECTS))

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import listed, mapped, ocl, thing
+from sparing import printed
+from support import listed, mapped, thing
 
 from ocl_ros.context.stage import Context
 from ocl_ros.sim.recording import truth_of
 from ocl_ros.sim.rooms import furnish
-from ocl_ros.training.room_views import OTHER, part_of, read_layouts
+from ocl_ros.training.room_views import OTHER, part_of
 from ocl_ros.values.configs import ContextConfig
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.labels import SEATED_ROOMS
@@ -59,10 +60,9 @@ def test_two_rooms_with_the_same_things_are_told_apart_by_their_pictures(context
     assert context(seen((0.28, 0.96))).scene_class.label == "office"
 
 
-def test_a_real_room_is_known_again_and_takes_few_others(context, data):
-    layouts = read_layouts(data / "layouts/dev.jsonl.gz")
-    known, rng = [each for each in layouts if each.kind != OTHER], np.random.default_rng(0)
-    taught = list({each.space: each for each in layouts if each.kind == OTHER}.values())[:5]
+def test_a_real_room_is_known_again_and_takes_few_others(context, real_layouts):
+    known, rng = [each for each in real_layouts if each.kind != OTHER], np.random.default_rng(0)
+    taught = list({each.space: each for each in real_layouts if each.kind == OTHER}.values())[:5]
     for each in taught:
         context.teach_room(each.space, SceneGraph(tuple(each.nodes)))
     again = [context.classify(mapped(part_of(each.nodes, rng, least=0.7))).label for each in taught]
@@ -93,6 +93,6 @@ def test_an_empty_room_cannot_be_taught(context):
 @pytest.mark.usefixtures("context")
 def test_the_command_teaches_and_keeps_every_visit(tmp_path):
     write_scene(replace(laundry(3), observer=None), tmp_path / "a.json")
-    paths = [ocl("teach-room", "laundry", tmp_path / "a.json").stdout.strip() for _ in range(2)]
+    paths = [printed("teach-room", "laundry", tmp_path / "a.json").strip() for _ in range(2)]
     assert paths == [str(tmp_path / f"rooms/laundry/{n}.json") for n in (1, 2)]
-    assert json.loads(ocl("classify", tmp_path / "a.json").stdout)["room"] == "laundry"
+    assert json.loads(printed("classify", tmp_path / "a.json"))["room"] == "laundry"

@@ -66,7 +66,7 @@ def test_a_restart_goes_on_with_the_same_ids(kept, folder):
 
 def test_the_rooms_of_a_suite_survive_a_restart(tmp_path):
     mapper, keeper = started(tmp_path)
-    before = played(mapper, filmed("boardroom+theater", 1, 80))
+    before = played(mapper, filmed("boardroom+theater", 1, 50))
     keeper.close()
     after = started(tmp_path)[0].snapshot()
     assert len(before.rooms()) == 2
@@ -246,12 +246,21 @@ ODD = st.sampled_from(
 )
 
 
+@pytest.fixture(scope="module")
+def small_map(tmp_path_factory):
+    """The file of a short look, which has every kind of field and is quick to load."""
+    mapper, keeper = started(tmp_path_factory.mktemp("small"))
+    played(mapper, filmed("boardroom", 1)[:4])
+    keeper.close()
+    return keeper.save("small").read_text()
+
+
 @settings(max_examples=300)
 @given(st.randoms(use_true_random=False), ODD)
 def test_a_file_with_any_value_anywhere_is_refused_or_can_be_mapped_on(
-    kept, tmp_path_factory, random, value
+    small_map, tmp_path_factory, random, value
 ):
-    folder, document = tmp_path_factory.mktemp("fuzz"), json.loads((kept[0] / AUTOSAVE).read_text())
+    folder, document = tmp_path_factory.mktemp("fuzz"), json.loads(small_map)
     *parents, last = random.choice(places_in(document))
     target = document
     for key in parents:

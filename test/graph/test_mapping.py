@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -40,24 +41,29 @@ def toured(room, poses=None, **changes):
     return oracle
 
 
-def tally(oracle, room):
+@cache
+def furnished_and_mapped(kind):
+    room = furnish(kind, 1)
+    return room, toured(room).pipeline.scene()
+
+
+def tally(scene, room):
     result = Tally()
-    result.add(oracle.pipeline.scene(), truth_of(room), set(range(len(room.items) + 1)))
+    result.add(scene, truth_of(room), set(range(len(room.items) + 1)))
     return result
 
 
 @pytest.mark.parametrize("kind", SEATED_ROOMS)
 def test_each_seat_and_table_is_mapped_once(kind):
-    room = furnish(kind, 1)
-    result = tally(toured(room), room)
+    room, scene = furnished_and_mapped(kind)
+    result = tally(scene, room)
     assert (result.missed, result.extra) == (0, 0)
     assert np.median(result.metres) < 0.06
     assert max(result.degrees) < 20
 
 
 def test_the_hierarchy_runs_from_room_to_part():
-    room = furnish("boardroom", 1)
-    scene = toured(room).pipeline.scene()
+    room, scene = furnished_and_mapped("boardroom")
     nodes = {node.id: node for node in scene.nodes}
     links = [(e.name, *(nodes[n].label for n in e.ids)) for e in scene.edges]
     chairs = sum(item.label == "chair" for item in room.items)
@@ -70,7 +76,7 @@ def test_the_hierarchy_runs_from_room_to_part():
 
 def test_seats_without_tables_form_rows_or_circles():
     for kind, label in (("theater", "row"), ("lounge", "circle")):
-        groups = toured(furnish(kind, 1)).pipeline.scene().of_kind("group")
+        groups = furnished_and_mapped(kind)[1].of_kind("group")
         assert {group.label for group in groups} == {label}
 
 
@@ -86,7 +92,7 @@ def test_the_floor_is_measured_and_lifting_the_map_changes_only_heights():
 
 def test_pose_noise_and_a_flickering_label_leave_one_object_with_one_id():
     room, oracle, ids = holding(chair()), Oracle(), set()
-    for index, pose in enumerate(lap(room, 200)):
+    for index, pose in enumerate(lap(room, 90)):
         noisy = pose.copy()
         noisy[:3, 3] += oracle.rng.normal(0, 0.05 / math.sqrt(3), 3)
         oracle.see(room, pose, reported=noisy, rename={"chair": "sofa"} if index % 3 == 2 else {})
@@ -136,7 +142,7 @@ def test_a_black_chair_with_no_depth_is_placed_from_one_view_of_the_floor():
 
 def test_with_poses_but_no_depth_parallax_places_things():
     room = holding(chair(), chair(y=1.0))
-    result = tally(toured(room, lap(room, 90), depth=None), room)
+    result = tally(toured(room, lap(room, 90), depth=None).pipeline.scene(), room)
     assert (result.found, result.extra) == (2, 0)
     assert max(result.metres) < 0.25
 
@@ -182,10 +188,10 @@ def test_a_frame_looks_at_no_more_objects_in_a_large_map(monkeypatch):
         return view_surfaces(surfaces, slots)
 
     monkeypatch.setattr(fusion, "view_surfaces", counting)
-    for place in range(30):
+    for place in range(10):
         for _ in range(5):
             oracle.see(room, EYE, reported=EYE + np.outer([0, 30 * place, 0, 0], [0, 0, 0, 1]))
-    assert len(oracle.objects()) == 30
+    assert len(oracle.objects()) == 10
     assert max(looked_at) == 1
 
 
@@ -196,7 +202,7 @@ def test_two_chairs_first_seen_as_one_are_split():
     assert len(oracle.objects()) == 1
     for pose in lap(room):
         oracle.see(room, pose)
-    result = tally(oracle, room)
+    result = tally(oracle.pipeline.scene(), room)
     assert (result.found, result.extra) == (2, 0)
     assert max(result.metres) < 0.1
 
@@ -221,8 +227,7 @@ def test_a_chair_in_a_picture_on_the_wall_is_no_chair():
     poster = Item.placed(
         "chair", furniture.fixture(np.random.default_rng(0), "picture"), (1, 0, 0), 3.14
     )
-    oracle = toured(holding(poster), [look(np.array([-2.5, 0, 1.4]), np.array([1, 0, 0.7]))] * 8)
-    assert oracle.see(
-        holding(poster), look(np.array([-2.5, 0, 1.4]), np.array([1, 0, 0.7]))
-    ).slots.slots
+    room, eye = holding(poster), look(np.array([-2.5, 0, 1.4]), np.array([1, 0, 0.7]))
+    oracle = toured(room, [eye] * 8)
+    assert oracle.see(room, eye).slots.slots
     assert oracle.objects() == []

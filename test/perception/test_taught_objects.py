@@ -6,6 +6,7 @@ from functools import partial
 import cv2
 import numpy as np
 import pytest
+from sparing import printed
 from support import ocl
 
 from ocl_ros.camera.recordings import open_recording
@@ -123,10 +124,10 @@ def test_the_commands_teach_a_main_object_and_list_and_forget_it(kitchen, tmp_pa
     cv2.imwrite("close.png", kitchen[FRAME]().bgr[230:390, 170:380])
     cv2.imwrite("room.png", kitchen[FRAME - 10]().bgr)
     assert "red_pad has 1 example" in ocl("teach", "Red pad", "close.png").stdout
-    assert ocl("taught").stdout == "red_pad: 1 example\n"
+    assert printed("taught") == "red_pad: 1 example\n"
     assert ocl("photos", "room.png").returncode == 0
     assert labels(read_scene(tmp_path / "out/room.json"))["red_pad"] == 1
-    answer = ocl("ask", "out/room.json", "how many red pads are there?").stdout
+    answer = printed("ask", "out/room.json", "how many red pads are there?")
     assert answer.startswith("1\nred pad")
-    assert "forgotten" in ocl("forget", "red pad").stdout
+    assert "forgotten" in printed("forget", "red pad")
     assert ocl("forget", "red pad").stderr == "ocl: nothing has been taught as red_pad\n"

@@ -1,10 +1,11 @@
 import gzip
+from itertools import islice
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import ocl
+from sparing import printed
 
 from ocl_ros.benchmarks.edges import edge_scores
 from ocl_ros.benchmarks.questions import reference_scores
@@ -18,6 +19,7 @@ from ocl_ros.relations.learned import (
 from ocl_ros.training.references import read_references
 from ocl_ros.training.relations import build_network, logits, train_relations
 from ocl_ros.training.room_views import read_layouts
+from ocl_ros.values.errors import InputError
 from ocl_ros.values.scene import Node
 
 
@@ -52,8 +54,14 @@ def test_the_shipped_network_beats_the_rules_on_real_rooms(rooms):
         assert scores[row]["network"] > scores[row]["rule"]
 
 
+def first_lines(path, count, folder):
+    with gzip.open(path) as lines:
+        (folder / path.name).write_bytes(gzip.compress(b"".join(islice(lines, count)), 1))
+    return folder / path.name
+
+
 def test_a_short_training_learns_the_groups(data, rooms, tmp_path):
-    layouts = read_layouts(data / "layouts/train.jsonl.gz")[:48]
+    layouts = read_layouts(first_lines(data / "layouts/train.jsonl.gz", 48, tmp_path))
     references = read_references(data / "layouts/train_relations.csv.gz")
     train_relations(layouts, references, path := tmp_path / "weights", steps=120, views=1)
     assert edge_scores(rooms[0][:6], RelationModel(path))["same_group, simulated"]["network"] > 75
@@ -61,5 +69,5 @@ def test_a_short_training_learns_the_groups(data, rooms, tmp_path):
 
 def test_a_file_that_holds_no_sentences_is_named(data, tmp_path):
     (path := tmp_path / "sentences.csv.gz").write_bytes(gzip.compress(b"a,b\n1,2\n"))
-    result = ocl("bench", "questions", data / "layouts/dev.jsonl.gz", path)
-    assert (result.returncode, "not a file of Sr3D sentences" in result.stderr) == (1, True)
+    with pytest.raises(InputError, match=r"sentences\.csv\.gz is not a file of Sr3D sentences"):
+        printed("bench", "questions", first_lines(data / "layouts/dev.jsonl.gz", 1, tmp_path), path)

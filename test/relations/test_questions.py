@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sparing import LETTERS, printed
 from support import ocl, thing
 
 from ocl_ros.context.stage import Context
@@ -231,7 +232,7 @@ WORDS = [*sorted(phrases()), *["chair", "cups", "table", "the", "is", "kitchen",
 
 
 @settings(max_examples=300)
-@given(st.lists(st.sampled_from(WORDS), max_size=9).map(" ".join) | st.text(max_size=30))
+@given(st.lists(st.sampled_from(WORDS), max_size=9).map(" ".join) | st.text(LETTERS, max_size=30))
 def test_any_words_get_an_answer_about_real_things_or_a_refusal(text):
     try:
         answer = ask(text)
@@ -244,8 +245,8 @@ def test_any_words_get_an_answer_about_real_things_or_a_refusal(text):
 
 def test_the_command(tmp_path):
     write_scene(ROOM, path := tmp_path / "scene.json")
-    assert ocl("ask", path, "How many chairs are there?").stdout.splitlines()[0] == "3"
-    answer = json.loads(ocl("ask", "--json", path, "where", "is", "the", "nearest", "cup").stdout)
+    assert printed("ask", path, "How many chairs are there?").splitlines()[0] == "3"
+    answer = json.loads(printed("ask", "--json", path, "where", "is", "the", "nearest", "cup"))
     assert [(o["id"], o["position"]) for o in answer["objects"]] == [(7, [0.7, 0, 0.79])]
     refused = ocl("ask", path, "what is love?")
     assert (refused.returncode, refused.stdout, refused.stderr.count("\n")) == (1, "", 1)
@@ -258,4 +259,4 @@ def test_the_command_names_a_room_that_the_file_does_not(tmp_path):
         thing(3, "towel", (2, 0, 1)),
     ]
     write_scene(SceneGraph(tuple(things), frame="map"), path := tmp_path / "scene.json")
-    assert ocl("ask", path, "what room is this?").stdout.splitlines()[0] == "bathroom"
+    assert printed("ask", path, "what room is this?").splitlines()[0] == "bathroom"

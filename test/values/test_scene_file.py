@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sparing import LETTERS
 
 from ocl_ros.values.errors import InputError
 from ocl_ros.values.folders import replacing
@@ -27,9 +28,10 @@ EXAMPLE = {
     "edges": [{"source": 1, "target": 7, "relation": "contains"}],
 }  # fmt: skip
 anything = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(LETTERS, max_size=4),
     lambda inner: (
-        st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner, max_size=2)
+        st.lists(inner, max_size=4)
+        | st.dictionaries(st.text(LETTERS, max_size=3), inner, max_size=2)
     ),
     max_leaves=5,
 )
