@@ -12,6 +12,7 @@ from support import Oracle, filmed, played
 
 from ocl_ros.graph import inventory
 from ocl_ros.graph.keeping import Keeper
+from ocl_ros.graph.shelf import Shelf
 from ocl_ros.graph.stage import Mapper
 from ocl_ros.sim.recording import truth_of
 from ocl_ros.sim.rooms import Item, furnish
@@ -65,7 +66,7 @@ def test_a_restart_goes_on_with_the_same_ids(kept, folder):
 
 def test_the_rooms_of_a_suite_survive_a_restart(tmp_path):
     mapper, keeper = started(tmp_path)
-    before = played(mapper, filmed("boardroom+theater", 1, 80))
+    before = played(mapper, filmed("boardroom+theater", 1, 50))
     keeper.close()
     after = started(tmp_path)[0].snapshot()
     assert len(before.rooms()) == 2
@@ -161,6 +162,16 @@ def test_no_name_leads_out_of_the_folder(folder, name):
     assert outside.stat().st_mtime_ns == stored.st_mtime_ns
 
 
+def test_a_map_that_is_not_there_is_refused_with_the_first_few_that_are(tmp_path):
+    shelf = Shelf(str(tmp_path))
+    with pytest.raises(InputError, match=r"saved: none$"):
+        shelf.to_read("mine")
+    for name in "abcdefghij":
+        (tmp_path / f"{name}.json").touch()
+    with pytest.raises(InputError, match=r"saved: a, b, c, d, e, f, g, h and 2 more$"):
+        shelf.to_read("mine")
+
+
 def test_a_full_disk_leaves_the_file_whole_and_the_map_unreset(folder, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
@@ -235,12 +246,21 @@ ODD = st.sampled_from(
 )
 
 
+@pytest.fixture(scope="module")
+def small_map(tmp_path_factory):
+    """The file of a short look, which has every kind of field and is quick to load."""
+    mapper, keeper = started(tmp_path_factory.mktemp("small"))
+    played(mapper, filmed("boardroom", 1)[:4])
+    keeper.close()
+    return keeper.save("small").read_text()
+
+
 @settings(max_examples=300)
 @given(st.randoms(use_true_random=False), ODD)
 def test_a_file_with_any_value_anywhere_is_refused_or_can_be_mapped_on(
-    kept, tmp_path_factory, random, value
+    small_map, tmp_path_factory, random, value
 ):
-    folder, document = tmp_path_factory.mktemp("fuzz"), json.loads((kept[0] / AUTOSAVE).read_text())
+    folder, document = tmp_path_factory.mktemp("fuzz"), json.loads(small_map)
     *parents, last = random.choice(places_in(document))
     target = document
     for key in parents:

@@ -6,9 +6,11 @@ from functools import partial
 import cv2
 import numpy as np
 import pytest
+from sparing import printed
 from support import ocl
 
 from ocl_ros.camera.recordings import open_recording
+from ocl_ros.perception import learning
 from ocl_ros.perception.stage import Perception
 from ocl_ros.pipeline import Pipeline
 from ocl_ros.values.boxes import box_ious
@@ -89,6 +91,19 @@ def test_other_slots_stay_as_they_were_and_a_broken_example_is_named(kitchen):
     assert "junk.png is not a readable example" in perception.learner.faults[0]
 
 
+def test_a_folder_that_is_far_too_full_is_named_until_it_is_cleared(monkeypatch):
+    monkeypatch.setattr(learning, "MOST_EXAMPLES", 1)
+    learner = learning.Learner(None, "parts")
+    (folder := learner.store.folder / "heap").mkdir(parents=True)
+    for name in "abc":
+        (folder / f"{name}.png").touch()
+    learner.refresh()
+    assert "far more than 1" in learner.faults[0]
+    learner.store.forget("heap")
+    learner.refresh()
+    assert learner.faults == []
+
+
 def test_a_bad_box_is_refused_and_a_blank_picture_is_not():
     perception, bgr = Perception(PerceptionConfig()), np.full((40, 60, 3), 90, np.uint8)
     teach = partial(perception.teach, "thing", bgr)
@@ -109,10 +124,10 @@ def test_the_commands_teach_a_main_object_and_list_and_forget_it(kitchen, tmp_pa
     cv2.imwrite("close.png", kitchen[FRAME]().bgr[230:390, 170:380])
     cv2.imwrite("room.png", kitchen[FRAME - 10]().bgr)
     assert "red_pad has 1 example" in ocl("teach", "Red pad", "close.png").stdout
-    assert ocl("taught").stdout == "red_pad: 1 example\n"
+    assert printed("taught") == "red_pad: 1 example\n"
     assert ocl("photos", "room.png").returncode == 0
     assert labels(read_scene(tmp_path / "out/room.json"))["red_pad"] == 1
-    answer = ocl("ask", "out/room.json", "how many red pads are there?").stdout
+    answer = printed("ask", "out/room.json", "how many red pads are there?")
     assert answer.startswith("1\nred pad")
-    assert "forgotten" in ocl("forget", "red pad").stdout
+    assert "forgotten" in printed("forget", "red pad")
     assert ocl("forget", "red pad").stderr == "ocl: nothing has been taught as red_pad\n"
