@@ -46,7 +46,7 @@ class Pipeline:
 
     def reset(self) -> None:
         """Starts a new scene."""
-        self.perception.forget()
+        self.perception.reset()
         self.mapper = Mapper(self.mapper.config, epoch=self.mapper.epoch)
         self._understanding, self.latest_scene, self._current = None, SceneGraph(), False
 

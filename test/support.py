@@ -164,6 +164,7 @@ def found(stamp, *things):
 def filmed(kind, seed, frames=40):
     """The slots of a tour, from exact masks."""
     room, oracle = furnish(kind, seed), Oracle(priming=False)
+    oracle.pipeline.take = lambda _: None  # with no priming, the slots do not depend on the map
     return [oracle.see(room, pose).slots for pose in path(room, frames, np.random.default_rng(0))]
 
 

@@ -12,6 +12,7 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 
+from ocl_ros.benchmarks.scores import LOW_SCORE
 from ocl_ros.camera.photos import read_photo
 from ocl_ros.networks.export import export
 from ocl_ros.perception.model_files import ModelFiles
@@ -29,7 +30,6 @@ from ocl_ros.values.frame import Frame
 
 PEER = "DETR-ResNet-50"
 UNTIMED = "default, fp16 torch"  # the GPU's arithmetic, which a CPU only emulates
-LOW_SCORE = 0.01  # average precision wants the whole ranking, as DETR's 100 queries give it
 
 
 class Contender(Protocol):

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ocl_ros.benchmarks.contenders import LOW_SCORE
-from ocl_ros.benchmarks.scores import average_precisions
+from ocl_ros.benchmarks.scores import LOW_SCORE, average_precisions
 from ocl_ros.camera.photos import photo_frame
 from ocl_ros.perception.stage import Perception
 from ocl_ros.sim.degrading import CONDITIONS
@@ -33,7 +32,7 @@ def box_accuracy(
     for condition in conditions:
         found = []
         for number, image in enumerate(images):
-            perception.forget()
+            perception.reset()
             frame = CONDITIONS[condition](photo_frame(image["path"]), number)
             found.append(Detections.of(perception(frame).slots))
         scored = average_precisions(images, found, labels)

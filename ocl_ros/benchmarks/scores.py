@@ -15,6 +15,7 @@ from ocl_ros.training.detections import Detections
 from ocl_ros.values.boxes import box_ious
 
 FURNITURE = ("chair", "sofa", "table", "screen", "plant")
+LOW_SCORE = 0.01  # average precision wants the whole ranking, as DETR's 100 queries give it
 
 
 def average_precisions(

@@ -14,10 +14,10 @@ _DEPTH_CONTRAST = 500  # grey levels a unit of log depth: a step of a tenth is a
 def shrink(bgr: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """A resize that does not alias, by way of halvings, the only averaging that OpenCV is quick at."""
     halvings = int(np.digitize(bgr.shape[1] / size[0], (1.5, 3)))
-    for level in range(halvings, -1, -1):  # bilinear, which at half the size is the mean of four
+    for level in range(halvings, 0, -1):
         if bgr.shape[:2] != (size[1] << level, size[0] << level):
             bgr = cv2.resize(bgr, (size[0] << level, size[1] << level))
-    return bgr
+    return cv2.resize(bgr, size)  # bilinear, which at half the size is the mean of four
 
 
 def fitted(width: int, height: int, longest: int) -> tuple[int, int]:

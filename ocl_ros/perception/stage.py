@@ -80,13 +80,13 @@ class Perception:
         )
         self.learner = Learner(self.runtime, config.teaching)
         self.learner.refresh()
-        self.forget()
+        self.reset()
 
     def teach(self, name: str, bgr: np.ndarray, box: Corners) -> str:
         """Stores one more example of the thing in the box. Returns a line for the user."""
         return self.learner.store.add(cut_box(self.runtime, label_for(name), bgr, box))
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         """The next frame has nothing to do with the last."""
         self._tracker, self._lift, self._digest = Tracker(), Lifter(), -1
         self._closer, self._backdrop = CloserLooks(), Backdrop()

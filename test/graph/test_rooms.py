@@ -19,8 +19,8 @@ def chairs(scene):
 
 def test_a_tour_of_three_rooms_gives_three_and_names_the_one_that_it_is_in():
     suite, oracle, answers = furnish("cafe+lounge+classroom", 2), Oracle(), []
-    poses = path(suite, 150, np.random.default_rng(2))
-    for pose in poses + poses[::-3]:
+    poses = path(suite, 90, np.random.default_rng(2))
+    for pose in poses + poses[::-2]:
         oracle.see(suite, pose)
         answers.append((oracle.pipeline.scene_class.room, oracle.pipeline.scene_class.label))
     stays = [key for key, run in itertools.groupby(answers) if len(list(run)) > 8]

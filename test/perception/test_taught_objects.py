@@ -40,7 +40,7 @@ def labels(scene):
 
 
 def taught_slots(perception, bgr):
-    perception.forget()
+    perception.reset()
     return [slot for slot in perception(Frame(bgr, 0, "lens")).slots.slots if slot.taught]
 
 
@@ -84,7 +84,7 @@ def test_other_slots_stay_as_they_were_and_a_broken_example_is_named(kitchen):
     before = {slot.box: slot.raw for slot in perception(frame).slots.slots}
     perception.teach("pad", kitchen[FRAME]().bgr, CONTROLLER)
     (perception.learner.store.folder / "pad/junk.png").write_text("no")
-    perception.forget()
+    perception.reset()
     after = perception(frame).slots.slots
     assert [slot.taught for slot in after].count("pad") == 1
     assert before.items() <= {slot.box: slot.raw for slot in after}.items()

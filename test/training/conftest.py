@@ -1,26 +1,13 @@
 import pytest
-from typer.testing import CliRunner
+from sparing import printed
 
-from ocl_ros.cli.main import app
 from ocl_ros.perception.model_files import ModelFiles
 
 
 @pytest.fixture(scope="session")
-def ocl():
-    """In this process, which has torch already. Returns what the command printed."""
-
-    def run(*words):
-        result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return result.stdout
-
-    return run
-
-
-@pytest.fixture(scope="session")
-def rendered(ocl, tmp_path_factory):
+def rendered(tmp_path_factory):
     path = tmp_path_factory.mktemp("site") / "train.json"
-    ocl("train", "render", "--rooms", 1, "--seed", 5, "--out", path)
+    printed("train", "render", "--rooms", 1, "--seed", 5, "--out", path)
     return path
 
 

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 import torch
+from sparing import printed
 
 from ocl_ros.networks.head import Head
 from ocl_ros.training import head, look
@@ -21,13 +22,13 @@ def work(model, tmp_path_factory):
 
 
 @pytest.fixture
-def train_head(ocl, rendered, work, monkeypatch):
+def train_head(rendered, work, monkeypatch):
     monkeypatch.setattr(head, "BATCH", 2)
-    return lambda *words: ocl("train", "head", f"{rendered}=1", "--work", work, *words)
+    return lambda *words: printed("train", "head", f"{rendered}=1", "--work", work, *words)
 
 
 def test_a_head_is_trained_from_renders_and_on_with_a_new_class_and_then_runs(
-    ocl, train_head, rendered, out, tmp_path
+    train_head, rendered, out, tmp_path
 ):
     start = tmp_path / "start.safetensors"
     assert "step 2 " in train_head("--steps", 2, "--out", start)
@@ -35,7 +36,7 @@ def test_a_head_is_trained_from_renders_and_on_with_a_new_class_and_then_runs(
     train_head("--steps", 1, "--start", start, "--out", out)
     assert "pallet" in Head.load(out).card.labels
     photo = read_coco(rendered)[0]["path"]
-    ocl("photos", photo, "--model", out, "--min-score", 0, "--out", tmp_path)
+    printed("photos", photo, "--model", out, "--min-score", 0, "--out", tmp_path)
     nodes = json.loads((tmp_path / "00000.json").read_text())["nodes"]
     assert sum(node["kind"] == "object" for node in nodes) == 48
     with pytest.raises(InputError, match="different labels"):
@@ -70,16 +71,16 @@ def test_new_labels_keep_the_cached_features_but_a_new_photo_does_not(model, ren
 
 
 def test_only_the_look_is_fitted_and_only_to_photos_that_name_their_room(
-    ocl, rendered, work, out, tmp_path, monkeypatch
+    rendered, work, out, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(look, "_BLANKS", 2)
     words = "--start", SHIPPED_HEAD, "--work", work, "--out", out
-    ocl("train", "look", f"{rendered}=1", *words)
+    printed("train", "look", f"{rendered}=1", *words)
     old, new = (Head.load(path).state_dict() for path in (SHIPPED_HEAD, out))
     assert {n for n in old if not torch.equal(old[n], new[n])} == {"room.weight", "room.bias"}
     write_coco(tmp_path / "train.json", [each | {"room": ""} for each in read_coco(rendered)])
     with pytest.raises(InputError, match="no look to learn"):
-        ocl("train", "look", f"{tmp_path}/train.json=1", *words)
+        printed("train", "look", f"{tmp_path}/train.json=1", *words)
 
 
 @pytest.mark.parametrize("share", ["0", "-1", "nan", "inf", "half"])
@@ -88,6 +89,6 @@ def test_a_share_is_a_number_above_0(train_head, out, share):
         train_head("--start", f"{SHIPPED_HEAD}={share}", "--out", out)
 
 
-def test_renders_are_refused_a_name_that_their_folder_needs(ocl, tmp_path):
+def test_renders_are_refused_a_name_that_their_folder_needs(tmp_path):
     with pytest.raises(InputError, match=r"add \.json"):
-        ocl("train", "render", "--out", tmp_path / "set")
+        printed("train", "render", "--out", tmp_path / "set")

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from sparing import printed
 from support import SMALL
 
 from ocl_ros.cli import train_slots
@@ -83,11 +84,11 @@ def test_frames_are_taken_from_all_along_a_video_and_cropped_for_more(tmp_path):
     assert notes == [f"Left out: {photos[0]} is not a readable photo"]
 
 
-def test_a_model_of_pixels_is_trained_from_a_bag_and_runs_without_torch(ocl, out, tmp_path):
+def test_a_model_of_pixels_is_trained_from_a_bag_and_runs_without_torch(out, tmp_path):
     bag, room = tmp_path / "bag", furnish("boardroom", 3)
     record(room, tour(room, frames=3, seed=3, camera=SMALL), bag)
     options = "--arch", "monet", "--size", 16, "--slots", 2
-    ocl("train", "slots", bag, *options, *HURRIED, "--out", out)
+    printed("train", "slots", bag, *options, *HURRIED, "--out", out)
     assert load_model(out).config.architecture == "monet"
     events = next(tmp_path.glob("own.safetensors.work/*/board/events*")).read_bytes()
     assert b"reconstruction" in events
@@ -98,24 +99,24 @@ def test_a_model_of_pixels_is_trained_from_a_bag_and_runs_without_torch(ocl, out
     assert json.loads((tmp_path / "run.json").read_text())["frames"] == 3
 
 
-def test_a_model_of_features_takes_photos_of_another_shape(ocl, rendered, out, tmp_path):
-    ocl("train", "slots", rendered.with_suffix(""), "--features", *HURRIED, "--out", out)
+def test_a_model_of_features_takes_photos_of_another_shape(rendered, out, tmp_path):
+    printed("train", "slots", rendered.with_suffix(""), "--features", *HURRIED, "--out", out)
     cv2.imwrite(
         str(tmp_path / "tall.jpg"), cv2.imread(str(read_coco(rendered)[0]["path"]))[:, :200]
     )
-    ocl("photos", tmp_path / "tall.jpg", "--model", out, "--preset", "fast", "--out", tmp_path)
+    printed("photos", tmp_path / "tall.jpg", "--model", out, "--preset", "fast", "--out", tmp_path)
     ids = cv2.imread(str(tmp_path / "tall.png"), cv2.IMREAD_UNCHANGED)
     nodes = json.loads((tmp_path / "tall.json").read_text())["nodes"]
     assert ids.shape == (336, 200)
     assert sum(node["kind"] == "object" for node in nodes) == ids.max() > 1
 
 
-def test_adapting_moves_only_the_seeds_and_the_head_still_finds_chairs(ocl, rendered, out):
-    ocl("train", "slots", rendered.with_suffix(""), "--adapt", *HURRIED, "--out", out)
+def test_adapting_moves_only_the_seeds_and_the_head_still_finds_chairs(rendered, out):
+    printed("train", "slots", rendered.with_suffix(""), "--adapt", *HURRIED, "--out", out)
     old, new = (Head.load(path).state_dict() for path in (SHIPPED_HEAD, out))
     moved = {name.split(".")[0] for name in old if not torch.equal(old[name], new[name])}
     assert moved == {"propose"}
-    table = ocl(
+    table = printed(
         "bench", "boxes", rendered, "--label", "chair", "--condition", "dark", "--model", out
     )
     assert float(table.split("|")[-2]) > 40
@@ -130,7 +131,7 @@ def test_a_picture_is_spoiled_in_each_way_and_a_dark_one_brightened():
     assert augment.brighten(bgr // 6).mean() > 150
 
 
-def test_a_new_class_is_added_and_the_old_ones_stay(ocl, rendered, out, tmp_path, monkeypatch):
+def test_a_new_class_is_added_and_the_old_ones_stay(rendered, out, tmp_path, monkeypatch):
     monkeypatch.setattr(train_slots, "prepare_model", Head.load)  # test_head.py runs such a head
     coco = json.loads(rendered.read_text())
     for category in coco["categories"]:
@@ -139,7 +140,7 @@ def test_a_new_class_is_added_and_the_old_ones_stay(ocl, rendered, out, tmp_path
         del annotation["label"]
     (tmp_path / "export").mkdir()
     (tmp_path / "export/_annotations.coco.json").write_text(json.dumps(coco))
-    ocl("train", "slots", tmp_path / "export", "--classes", *HURRIED, "--out", out)
+    printed("train", "slots", tmp_path / "export", "--classes", *HURRIED, "--out", out)
     old, new = Head.load(SHIPPED_HEAD), Head.load(out)
     assert new.card.labels == (*old.card.labels[:-1], "docking_station", "unknown")
     for name, weights in new.state_dict().items():
@@ -148,7 +149,7 @@ def test_a_new_class_is_added_and_the_old_ones_stay(ocl, rendered, out, tmp_path
             weights = torch.cat([weights[:-2], weights[-1:]])
         assert torch.equal(weights, old.state_dict()[name]), name
     with pytest.raises(InputError, match="has all these classes"):
-        ocl("train", "slots", rendered, "--classes", "--out", out)
+        printed("train", "slots", rendered, "--classes", "--out", out)
 
 
 def test_a_class_that_the_shipped_head_ignores_is_taught_when_the_user_names_it():
@@ -214,7 +215,7 @@ def test_bad_labels_are_named(tmp_path):
         ([], "holds no photos"),
     ],
 )
-def test_a_bad_request_is_refused_and_leaves_nothing(ocl, tmp_path, words, cause):
+def test_a_bad_request_is_refused_and_leaves_nothing(tmp_path, words, cause):
     with pytest.raises(InputError, match=cause):
-        ocl("train", "slots", tmp_path, "--out", tmp_path / "own.safetensors", *words)
+        printed("train", "slots", tmp_path, "--out", tmp_path / "own.safetensors", *words)
     assert not list(tmp_path.iterdir())

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
+from sparing import printed
 
 from ocl_ros.benchmarks.puzzles import sort_of_clevr_marks
 from ocl_ros.networks.reasoner import Reasoner
@@ -114,16 +115,14 @@ def test_other_stories_are_refused(tmp_path, text, tasks, cause):
         Stories.read(archive_of(tmp_path, text, tasks), "test", ["", "mary"])
 
 
-def test_the_bench_names_each_missing_command_and_marks_what_was_trained(
-    ocl, tmp_path, monkeypatch
-):
+def test_the_bench_names_each_missing_command_and_marks_what_was_trained(tmp_path, monkeypatch):
     monkeypatch.setenv("OCL_CACHE", str(tmp_path / "cache"))
-    assert ocl("bench", "relations").count("is not trained: run `ocl train") == 3
-    assert "20 some task" in ocl("train", "babi", archive_of(tmp_path), "--steps", 2)
-    assert "compare attribute" in ocl("train", "clevr", "--steps", 2)
+    assert printed("bench", "relations").count("is not trained: run `ocl train") == 3
+    assert "20 some task" in printed("train", "babi", archive_of(tmp_path), "--steps", 2)
+    assert "compare attribute" in printed("train", "clevr", "--steps", 2)
     kept = sorted(path.name for path in (tmp_path / "cache/reasoning").iterdir())
     assert kept == ["babi.safetensors", "clevr.safetensors"]
-    said = ocl("bench", "relations", tmp_path)
+    said = printed("bench", "relations", tmp_path)
     assert "`ocl train sort-of-clevr`" in said
     assert "with clevr.zip in it" in said
     assert all(words in said for words in ("no pairs", "published", "tasks at 95% or better"))
