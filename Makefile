@@ -5,15 +5,19 @@ BUILT_FROM := pyproject.toml setup.py CMakeLists.txt $(wildcard requirements/*.t
 
 export ORT_DISABLE_TELEMETRY := 1
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+# The tests start hundreds of processes, each of which would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint pin
+.PHONY: demo test model lint pin
 
 demo: .venv/installed
 	$(BIN)/ocl $(if $(INPUT),run "$(INPUT)",demo) --out "$(OUT)"
 
-test: lint
-	$(BIN)/ocl fetch
+test: lint model
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+model: .venv/installed-for-tests
+	$(BIN)/ocl fetch
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
