@@ -8,16 +8,16 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 # The tests start hundreds of processes, each of which would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test model lint pin
+.PHONY: demo test suite lint pin
 
 demo: .venv/installed
 	$(BIN)/ocl $(if $(INPUT),run "$(INPUT)",demo) --out "$(OUT)"
 
-test: lint model
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+test: lint suite
 
-model: .venv/installed-for-tests
+suite: .venv/installed-for-tests
 	$(BIN)/ocl fetch
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
@@ -37,5 +37,5 @@ pin: .venv/installed-for-tests
 
 .venv/installed-for-tests: $(BUILT_FROM)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint requirements/pinned.txt --editable '.[train,test]'
+	$(BIN)/pip install --no-compile --constraint requirements/pinned.txt --editable '.[train,test]'
 	touch $@ .venv/installed

@@ -8,3 +8,12 @@ function(clear_missing_includes)
   endforeach()
 endfunction()
 cmake_language(DEFER CALL clear_missing_includes)
+
+# So that the same C++ headers are not read for each message. The other targets' names would clash.
+function(compile_type_supports_whole)
+  foreach(support cpp fastrtps_c fastrtps_cpp)
+    set_target_properties(${PROJECT_NAME}__rosidl_typesupport_${support}
+      PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL compile_type_supports_whole)
