@@ -32,13 +32,16 @@ def frame_rate(contender: Contender, recording: Path, frames: int) -> float:
 
 
 def rate_beside(
-    contender: Contender, peer: Contender, recording: Path, frames: int
+    contender: Contender, peer: Contender, recording: Path, frames: int, rounds: int
 ) -> tuple[float, float]:
-    """Its frame rate, and that over the peer's just before and after: a shared machine's speed drifts."""
+    """The median frame rate, and ratio to the peer's just before and after: a machine's speed drifts."""
     few = math.ceil(frames * _PEER_SHARE)
-    before = frame_rate(peer, recording, few)
-    rate = frame_rate(contender, recording, frames)
-    return rate, rate / statistics.fmean([before, frame_rate(peer, recording, few)])
+    rates, peers = [], [frame_rate(peer, recording, few)]
+    for _ in range(rounds):
+        rates.append(frame_rate(contender, recording, frames))
+        peers.append(frame_rate(peer, recording, few))
+    ratios = [2 * rate / sum(peers[n : n + 2]) for n, rate in enumerate(rates)]
+    return statistics.median(rates), statistics.median(ratios)
 
 
 def peak_megabytes(recording: Path, config: PerceptionConfig) -> float:

@@ -43,12 +43,14 @@ app.add_typer(bench_concepts.app)
 app.add_typer(bench_slots.app)
 app.add_typer(bench_teaching.app)
 Frames = Annotated[int, typer.Option(min=1, help="The most frames to time.")]
+Rounds = Annotated[int, typer.Option(min=1, help="How often each row is timed.")]
 
 
 def _compare(
     config: PerceptionConfig,
     bag: Path | None,
     frames: int,
+    rounds: int,
     *,
     only: list[str] | None,
     boxes: Path | None = None,
@@ -70,7 +72,8 @@ def _compare(
             if name == PEER:
                 row |= {"frames/s": frame_rate(peer, recording, frames), "x DETR": 1.0}
             elif name != UNTIMED:
-                row["frames/s"], row["x DETR"] = rate_beside(contender, peer, recording, frames)
+                rate, ratio = rate_beside(contender, peer, recording, frames, rounds)
+                row |= {"frames/s": rate, "x DETR": ratio}
             if boxes:
                 row |= furniture_accuracy(contender, boxes)
             if masks and isinstance(contender, Ours):
@@ -92,6 +95,7 @@ def everything(
     only: Annotated[list[str] | None, typer.Option(help="A row to measure, beside DETR.")] = None,
     bag: Recording = None,
     frames: Frames = 120,
+    rounds: Rounds = 3,
     model: console.Model = PERCEPTION.model,
     threads: console.Threads = PERCEPTION.threads,
 ) -> None:
@@ -105,21 +109,22 @@ def everything(
             say("No photos were given, so accuracy is on rendered rooms, which flatters ocl_ros.")
             boxes = masks = Path(folder, "rendered.json")
             render_photos(boxes, rooms=10, first_seed=0)
-        _compare(
-            bench_config(model, threads=threads), bag, frames, only=only, boxes=boxes, masks=masks
-        )
+        config = bench_config(model, threads=threads)
+        _compare(config, bag, frames, rounds, only=only, boxes=boxes, masks=masks)
 
 
 @app.command()
 def speed(
     bag: Recording = None,
     frames: Frames = 120,
+    rounds: Rounds = 3,
     device: console.Device = "cpu",
     model: console.Model = PERCEPTION.model,
     threads: console.Threads = PERCEPTION.threads,
 ) -> None:
     """The whole pipeline's frame rate and memory, beside DETR-ResNet-50 on the CPU."""
-    _compare(bench_config(model, device=device, threads=threads), bag, frames, only=["default"])
+    config = bench_config(model, device=device, threads=threads)
+    _compare(config, bag, frames, rounds, only=["default"])
 
 
 @app.command()

@@ -22,8 +22,8 @@ def ramp(value: np.ndarray, half: float, full: float) -> np.ndarray:
 
 def half_span(plan: Plan, rows: np.ndarray, way: np.ndarray) -> np.ndarray:
     """How far each box reaches from its middle along a complex unit direction."""
-    own = way * plan.axes[rows].conj()
-    return np.asarray(abs(own.real) * plan.sizes[rows, 0] + abs(own.imag) * plan.sizes[rows, 1]) / 2
+    own, (along, across) = way * plan.axes[rows].conj(), plan.halves(rows)
+    return np.asarray(abs(own.real) * along + abs(own.imag) * across)
 
 
 def runs(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -102,7 +102,7 @@ class Pairs:
     def beyond(self) -> np.ndarray:
         """(2, m) how far the source's middle lies past the anchor's sides; negative within."""
         local = self.offset * self.plan.axes[self.anchor].conj()
-        return np.asarray(np.abs([local.real, local.imag]) - self.plan.sizes[self.anchor, :2].T / 2)
+        return np.asarray(np.abs([local.real, local.imag]) - self.plan.halves(self.anchor))
 
     @cached_property
     def inward(self) -> np.ndarray:
@@ -129,7 +129,7 @@ class Pairs:
 
     def cover(self, slack: float = 0.0) -> np.ndarray:
         """The share of the source's footprint that is within `slack` of the anchor's."""
-        spans, sides = np.maximum(self.spans, 1e-3), self.plan.sizes[self.anchor, :2].T + 2 * slack
+        spans, sides = np.maximum(self.spans, 1e-3), 2 * (self.plan.halves(self.anchor) + slack)
         shared = np.clip(spans - self.beyond + slack, 0, np.minimum(2 * spans, sides))
         return np.asarray((shared / (2 * spans)).prod(0))
 

@@ -38,19 +38,19 @@ def steadied(scored: Scored, held: dict[Key, Relation]) -> list[Relation]:
     """Those that hold, or that were `held` and last. An edge with no news is the same object."""
     rows, name, viewpoint = np.flatnonzero(scored.fits >= LASTS), scored.name, scored.viewpoint
     scores = (scored.fits if scored.scores is None else scored.scores)[rows].round(2).tolist()
-    every = map(tuple, scored.ids[rows].tolist())
-    chosen: dict[object, tuple[float, Relation]] = {}
-    for ids, fit, score in zip(every, scored.fits[rows].tolist(), scores, strict=True):
-        old = held.get((name, viewpoint, ids))
-        if old is None and fit < HOLDS:
-            continue
-        edge = (
-            old if old and abs(old.score - score) < _NEWS else Relation(name, ids, score, viewpoint)
-        )
-        claim, place = fit + _LOYALTY * (old is not None), ids[0] if scored.single else ids
-        if place not in chosen or claim > chosen[place][0]:
-            chosen[place] = claim, edge
-    return [edge for _, edge in chosen.values()]
+    every, fits = list(zip(*scored.ids[rows].T.tolist(), strict=True)), scored.fits[rows]
+    olds = [held.get((name, viewpoint, ids)) for ids in every]
+    lasting = np.array([old is not None for old in olds], bool)
+    kept = np.flatnonzero(lasting | (fits >= HOLDS))
+    if scored.single:
+        kept = kept[np.argsort(-(fits + _LOYALTY * lasting)[kept], kind="stable")]
+        kept = np.sort(kept[np.unique(scored.ids[rows[kept], 0], return_index=True)[1]])
+    return [
+        old
+        if (old := olds[n]) and abs(old.score - scores[n]) < _NEWS
+        else Relation(name, every[n], scores[n], viewpoint)
+        for n in kept.tolist()
+    ]
 
 
 class Debouncer:

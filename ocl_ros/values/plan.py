@@ -54,6 +54,10 @@ class Plan:
         """(n,) complex: the way each one's own x points."""
         return np.exp(1j * self.yaws)
 
+    def halves(self, rows: np.ndarray) -> np.ndarray:
+        """(2, m) half of each one's length and width; in this order numpy's inner loops are long."""
+        return self.sizes.T[:2].take(rows, 1) / 2
+
     def centrelines(self) -> np.ndarray:
         """(n, 2) complex: the ends of each one's longer axis, as for a wall."""
         across = self.sizes[:, 1] > self.sizes[:, 0]
@@ -68,5 +72,5 @@ class Plan:
         near = np.fromiter(chain.from_iterable(found), int, len(own))
         (dx, dy), yaws = (other.places[near] - self.places[own]).T, self.yaws[own]
         local = dx * np.cos(yaws) + dy * np.sin(yaws), dy * np.cos(yaws) - dx * np.sin(yaws)
-        gaps = np.hypot(*np.maximum(np.abs(local) - self.sizes[own, :2].T / 2, 0))
+        gaps = np.hypot(*np.maximum(np.abs(local) - self.halves(own), 0))
         return own[gaps < reach], near[gaps < reach], gaps[gaps < reach]

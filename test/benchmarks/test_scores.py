@@ -58,7 +58,7 @@ def test_mask_scores_agree_with_scikit_learn(pixels):
 
 @pytest.mark.usefixtures("model")
 def test_bench_speed_puts_the_pipeline_beside_detr(tour_bag):
-    result = ocl("bench", "speed", "--bag", tour_bag, "--frames", 2)
+    result = ocl("bench", "speed", "--bag", tour_bag, "--frames", 2, "--rounds", 1)
     assert result.returncode == 0, result.stderr
     head, _, detr, ours = (
         [cell.strip() for cell in line.split("|")[1:-1]] for line in result.stdout.splitlines()
