@@ -95,7 +95,7 @@ def everything(
     only: Annotated[list[str] | None, typer.Option(help="A row to measure, beside DETR.")] = None,
     bag: Recording = None,
     frames: Frames = 120,
-    rounds: Rounds = 3,
+    rounds: Rounds = 1,
     model: console.Model = PERCEPTION.model,
     threads: console.Threads = PERCEPTION.threads,
 ) -> None:
