@@ -11,7 +11,7 @@ import numpy as np
 from ocl_ros.graph.shifts import moved_box, yaw_of
 from ocl_ros.values.geometry import Box, turn, wrap
 from ocl_ros.values.labels import SEATS, STANDING, SURFACES
-from ocl_ros.values.sizes import CHAIR_HEIGHT, SEAT_HEIGHT
+from ocl_ros.values.sizes import AFLOAT, CHAIR_HEIGHT, SEAT_HEIGHT
 
 _LEAST_SEAT = {"chair": (0.46, 0.42), "sofa": (0.8, 0.8), "bench": (0.35, 0.4), "stool": (0.3, 0.3)}
 _LEAST_SIDE = 0.02
@@ -56,7 +56,7 @@ def shape_of(
         shape = _seat(label, points, floor, sight, table)
     shape = shape or Shape(fit_box(points))
     low, high = _limits(shape.box)
-    if floor is not None and label in STANDING and floor < high[2] and low[2] < floor + 1:
+    if floor is not None and label in STANDING and floor < high[2] and low[2] < floor + AFLOAT:
         low[2] = floor
     spare = np.maximum(_LEAST_SIDE - (high - low), 0) / 2
     return Shape(Box.between(low - spare, high + spare, shape.box.yaw), shape.heading, shape.parts)

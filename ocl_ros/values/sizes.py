@@ -21,15 +21,15 @@ _LIMITS = {
     "screen": (0.0, 6.0, 0.15),
     "bed": (0.15, 2.4, 0.9),
 }
-_AFLOAT = (
-    1.0  # a chair that is all higher than this is the rim of a mask, caught on something nearer
-)
+# Furniture that is seen from below this height is taken to stand on the floor. A chair that is all
+# above it is the rim of a mask, caught on something nearer.
+AFLOAT = 1.0
 
 
 def plausible(label: str, box: Box, floor: float | None) -> bool:
     """False for such as a chair in a picture on the wall, or a table made of one leg."""
     lowest, highest, length = _LIMITS.get(label, (-0.1, np.inf, 0))
-    if floor is not None and label == "chair" and box.bottom - floor > _AFLOAT:
+    if floor is not None and label == "chair" and box.bottom - floor > AFLOAT:
         return False
     return max(box.size[:2]) >= length and (floor is None or lowest <= box.top - floor <= highest)
 
